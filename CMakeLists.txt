@@ -1,0 +1,21 @@
+cmake_minimum_required(VERSION 3.29)
+project(spare VERSION 0.1.0 LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+
+include(cmake/Dependencies.cmake)
+include(cmake/Targets.cmake)
+
+# From the lowest layer up; scripts/check_includes.py holds the includes to this order.
+foreach(folder proto core data graph scoring store models recommend eval client server trainer cli)
+  add_subdirectory(${folder})
+endforeach()
+
+include(CTest)
+if(BUILD_TESTING)
+  add_subdirectory(tests)
+  add_subdirectory(bench)
+endif()

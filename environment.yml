@@ -1,0 +1,43 @@
+# Everything that spare needs to build and be tested. ./run creates this environment.
+name: spare
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  # Build
+  - gxx=15
+  - cmake=4
+  - ninja
+  - ccache
+  - mold
+  # Libraries
+  - libtorch=2.10.*=cpu_generic*
+  - libopenblas=*=openmp*  # MKL, the other choice, is half as fast on AMD processors.
+  - libgrpc=1.78
+  - libprotobuf=6.33
+  - libabseil=20260107
+  - rocksdb=11.8
+  - prometheus-cpp=1.3
+  - libhwy=1.4
+  - libarrow=24
+  - cli11
+  - indicators
+  - inja
+  - nlohmann_json
+  - openssl
+  - zlib
+  # Tests
+  - gtest=1.17
+  - gmock=1.17
+  - curl
+  - grpcurl
+  - python=3.12
+  - pytorch=2.10.*=cpu_generic*
+  - pytest
+  # Linters
+  - clang-tools=22
+  - shellcheck
+  - ruff
+  - mypy
+  - buf
+  - actionlint
