@@ -1,0 +1,51 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/status/statusor.h"
+#include "core/blobs.h"
+#include "core/item.h"
+
+namespace spare {
+
+// The items that a model knows: their ids, byte for byte, and their attributes.
+// Safe to read from several threads.
+class Catalog {
+ public:
+  static constexpr char kBlob[] = "catalog.pb";
+
+  struct Attribute {
+    std::string name;
+    std::vector<std::string> values;  // By item; empty where the item lacks it.
+  };
+
+  size_t size() const { return ids_.size(); }
+  const std::string& id(ItemIndex item) const { return ids_[item]; }
+  std::optional<ItemIndex> Find(std::string_view id) const;
+
+  // Returns the index of `id`, giving it the next one if it is new. Call before AddAttribute.
+  ItemIndex Intern(std::string_view id);
+
+  // `attribute` must have a value for each item.
+  void AddAttribute(Attribute attribute);
+  std::span<const Attribute> attributes() const { return attributes_; }
+
+  // Returns null if there is none of that name, whatever its letter case.
+  const Attribute* FindAttribute(std::string_view name) const;
+
+  // Stores the first `items` items.
+  void Save(size_t items, Blobs& blobs) const;
+  static absl::StatusOr<Catalog> Take(Blobs& blobs);
+
+ private:
+  std::vector<std::string> ids_;
+  absl::flat_hash_map<std::string, ItemIndex> indexes_;
+  std::vector<Attribute> attributes_;
+};
+
+}  // namespace spare

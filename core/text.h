@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace spare {
+
+bool IsUtf8(std::string_view text);
+
+// Returns a name in lower case, without spaces or punctuation, for comparing it with usual names.
+std::string Simplified(std::string_view name);
+
+// Returns users' text fit for a terminal or a log line: control characters and bytes that are not
+// UTF-8 are written as escapes.
+std::string Printable(std::string_view text);
+
+// Returns the start of users' text, printable and in quotes, for a message.
+std::string Quoted(std::string_view text);
+
+}  // namespace spare
