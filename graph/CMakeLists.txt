@@ -1,0 +1,1 @@
+spare_library(graph PUBLIC spare_core)
