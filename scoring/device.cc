@@ -1,0 +1,33 @@
+#include "scoring/device.h"
+
+#include <ATen/Parallel.h>
+#include <ATen/detail/CUDAHooksInterface.h>
+#include <torch/cuda.h>
+
+#include "core/status.h"
+#include "core/text.h"
+
+namespace spare {
+
+absl::StatusOr<Device> ChooseDevice(std::string_view name) {
+  if (name == "cpu") return Device::kCpu;
+  if (name != "cuda" && name != "auto") {
+    return BadInput("--device must be auto, cpu or cuda, not ", Quoted(name));
+  }
+  if (torch::cuda::is_available()) return Device::kCuda;
+  if (name == "auto") return Device::kCpu;
+  return BadInput("--device cuda needs a GPU, and ",
+                  at::detail::getCUDAHooks().hasCUDART()
+                      ? "none was found"
+                      : "this build has no CUDA support (build with SPARE_CUDA=1)");
+}
+
+const char* DeviceName(Device device) { return device == Device::kCuda ? "cuda" : "cpu"; }
+
+void SetTensorThreads(int threads) {
+  // A thread's first operation would otherwise reset its count to the last that any thread set.
+  at::internal::lazy_init_num_threads();
+  if (at::get_num_threads() != threads) at::set_num_threads(threads);
+}
+
+}  // namespace spare

@@ -1,0 +1,221 @@
+#include "scoring/kernels.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstring>
+#include <limits>
+
+// Vectors are kept in arrays here, which scalable ones cannot be; those processors use NEON.
+#define HWY_DISABLED_TARGETS (HWY_ALL_SVE | HWY_RVV | HWY_SCALAR | HWY_SSSE3)
+
+// Highway compiles this file once for each instruction set.
+// clang-format off
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "scoring/kernels.cc"
+#include "hwy/foreach_target.h"
+#include "hwy/highway.h"
+// clang-format on
+#include "hwy/cache_control.h"
+#include "hwy/contrib/sort/vqsort.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace spare::kernels::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+using Ints = hn::CappedTag<int32_t, kBlockItems>;
+using Floats = hn::Rebind<float, Ints>;
+using ItemBytes = hn::Repartition<uint8_t, Ints>;
+using QueryBytes = hn::Repartition<int8_t, Ints>;
+constexpr size_t kLanes = hn::MaxLanes(Ints());
+constexpr float kNone = -std::numeric_limits<float>::infinity();
+
+// Before VNNI, x86 multiplies bytes in pairs into 16 bits, which is safe for a query of 7 bits.
+constexpr bool kPairwise = HWY_ARCH_X86 && HWY_TARGET > HWY_AVX3_DL;
+
+int MaxQueryLevel() { return kPairwise ? 63 : 127; }
+
+HWY_INLINE hn::Vec<Ints> MultiplyAdd(hn::Vec<ItemBytes> items, hn::Vec<QueryBytes> query,
+                                     hn::Vec<Ints> sum) {
+  if constexpr (kPairwise) {
+    const hn::Repartition<int16_t, Ints> shorts;
+    const auto pairs = hn::SatWidenMulPairwiseAdd(shorts, items, query);
+    return hn::Add(sum, hn::WidenMulPairwiseAdd(Ints(), pairs, hn::Set(shorts, 1)));
+  } else {
+    return hn::SumOfMulQuadAccumulate(Ints(), items, query, sum);
+  }
+}
+
+template <size_t kQueries>
+void Scan(const QuantisedItems& items, const QuantisedQuery* queries) {
+  // As many sums at once as the registers hold.
+  constexpr size_t kVectors = kLanes == kBlockItems || kQueries <= 2 ? 4 : 2;
+  constexpr size_t kQuadBytes = kBlockItems * kQuad;
+  const size_t quads = items.quads;
+
+  for (size_t first = 0; first < items.count; first += kVectors * kLanes) {
+    std::array<const uint8_t*, kVectors> levels;
+    std::array<std::array<hn::Vec<Ints>, kVectors>, kQueries> sums;
+    HWY_UNROLL(4)
+    for (size_t v = 0; v < kVectors; ++v) {
+      const size_t item = first + v * kLanes;
+      levels[v] =
+          items.levels + item / kBlockItems * quads * kQuadBytes + item % kBlockItems * kQuad;
+      HWY_UNROLL(4)
+      for (size_t q = 0; q < kQueries; ++q) {
+        sums[q][v] = hn::Set(Ints(), -kItemOffset * queries[q].level_sum);
+      }
+    }
+    for (size_t quad = 0; quad < quads; ++quad) {
+      HWY_UNROLL(4)
+      for (size_t q = 0; q < kQueries; ++q) {
+        int32_t four_levels = 0;
+        std::memcpy(&four_levels, queries[q].levels + quad * kQuad, kQuad);
+        const auto query = hn::BitCast(QueryBytes(), hn::Set(Ints(), four_levels));
+        HWY_UNROLL(4)
+        for (size_t v = 0; v < kVectors; ++v) {
+          const auto bytes = hn::Load(ItemBytes(), levels[v] + quad * kQuadBytes);
+          sums[q][v] = MultiplyAdd(bytes, query, sums[q][v]);
+        }
+      }
+    }
+    HWY_UNROLL(4)
+    for (size_t v = 0; v < kVectors; ++v) {
+      const size_t item = first + v * kLanes;
+      const auto scales = hn::LoadU(Floats(), items.scales + item);
+      const auto errors = hn::LoadU(Floats(), items.errors + item);
+      HWY_UNROLL(4)
+      for (size_t q = 0; q < kQueries; ++q) {
+        const QuantisedQuery& query = queries[q];
+        const auto margin =
+            hn::MulAdd(errors, hn::Set(Floats(), query.norm), hn::Set(Floats(), query.slack));
+        const auto scale = hn::Mul(scales, hn::Set(Floats(), query.scale));
+        hn::StoreU(hn::MulAdd(hn::ConvertTo(Floats(), sums[q][v]), scale, margin), Floats(),
+                   query.bounds + item);
+      }
+    }
+  }
+}
+
+void ScanBounds(const QuantisedItems& items, std::span<const QuantisedQuery> queries) {
+  static constexpr std::array kScans = {Scan<1>, Scan<2>, Scan<3>, Scan<kTileQueries>};
+  kScans.at(queries.size() - 1)(items, queries.data());
+}
+
+// Deals the values into groups. The k best of the groups' maxima belong to k different values.
+float ValueReachedBy(size_t k, std::span<const float> values) {
+  if (k > values.size()) return kNone;
+  const size_t groups = std::min(hwy::RoundUpTo(4 * k, kTileItems), values.size());
+  std::vector<float> maxima(groups, kNone);
+  float* const HWY_RESTRICT maximum = maxima.data();
+  for (size_t first = 0; first < values.size(); first += groups) {
+    const size_t count = std::min(groups, values.size() - first);
+    for (size_t i = 0; i < count; i += kLanes) {
+      const auto value = hn::LoadU(Floats(), &values[first + i]);
+      hn::StoreU(hn::Max(value, hn::LoadU(Floats(), maximum + i)), Floats(), maximum + i);
+    }
+  }
+  hwy::VQSelect(maximum, groups, k - 1, hwy::SortDescending());
+  return maxima[k - 1];
+}
+
+void FindBetween(std::span<const float> values, float low, float high,
+                 std::vector<ItemIndex>& places) {
+  static_assert(kTileItems == 64);
+  for (size_t first = 0; first < values.size(); first += kTileItems) {
+    uint64_t found = 0;
+    HWY_UNROLL(16)
+    for (size_t i = 0; i < kTileItems; i += kLanes) {
+      const auto value = hn::LoadU(Floats(), &values[first + i]);
+      const auto between =
+          hn::And(hn::Ge(value, hn::Set(Floats(), low)), hn::Lt(value, hn::Set(Floats(), high)));
+      found |= hn::BitsFromMask(Floats(), between) << i;
+    }
+    for (; found != 0; found &= found - 1) {
+      places.push_back(static_cast<ItemIndex>(first) + std::countr_zero(found));
+    }
+  }
+}
+
+void DotProducts(std::span<const float> query, const ItemVectors& vectors,
+                 std::span<const ItemIndex> items, std::span<float> products) {
+  constexpr size_t kAhead = 8;
+  constexpr size_t kLineFloats = 16;
+  const size_t size = query.size();
+  const size_t whole = size - size % kLanes;
+  const auto query_rest = hn::LoadN(Floats(), query.data() + whole, size - whole);
+  for (size_t i = 0; i < items.size(); ++i) {
+    if (i + kAhead < items.size()) {
+      const float* ahead = vectors[items[i + kAhead]].data();
+      for (size_t d = 0; d < size; d += kLineFloats) hwy::Prefetch(ahead + d);
+    }
+    const float* item = vectors[items[i]].data();
+    auto sum = hn::Mul(query_rest, hn::LoadN(Floats(), item + whole, size - whole));
+    for (size_t d = 0; d < whole; d += kLanes) {
+      sum = hn::MulAdd(hn::LoadU(Floats(), &query[d]), hn::LoadU(Floats(), item + d), sum);
+    }
+    products[i] = hn::ReduceSum(Floats(), sum);
+  }
+}
+
+const char* InstructionSet() { return hwy::TargetName(HWY_TARGET); }
+
+}  // namespace
+}  // namespace spare::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace spare::kernels {
+
+HWY_EXPORT(MaxQueryLevel);
+HWY_EXPORT(ScanBounds);
+HWY_EXPORT(ValueReachedBy);
+HWY_EXPORT(FindBetween);
+HWY_EXPORT(DotProducts);
+HWY_EXPORT(InstructionSet);
+
+int MaxQueryLevel() { return HWY_DYNAMIC_DISPATCH(MaxQueryLevel)(); }
+
+void ScanBounds(const QuantisedItems& items, std::span<const QuantisedQuery> queries) {
+  HWY_DYNAMIC_DISPATCH(ScanBounds)(items, queries);
+}
+
+float ValueReachedBy(size_t k, std::span<const float> values) {
+  return HWY_DYNAMIC_DISPATCH(ValueReachedBy)(k, values);
+}
+
+void FindBetween(std::span<const float> values, float low, float high,
+                 std::vector<ItemIndex>& places) {
+  HWY_DYNAMIC_DISPATCH(FindBetween)(values, low, high, places);
+}
+
+void DotProducts(std::span<const float> query, const ItemVectors& vectors,
+                 std::span<const ItemIndex> items, std::span<float> products) {
+  HWY_DYNAMIC_DISPATCH(DotProducts)(query, vectors, items, products);
+}
+
+// Packs each item into an integer that sorts as BestFirst does.
+void SortBest(size_t k, std::vector<ScoredItem>& items) {
+  const auto flip_if_positive = [](uint32_t bits) {
+    return bits >> 31 != 0 ? bits : bits ^ ~0U >> 1;
+  };
+  std::vector<uint64_t> keys(items.size());
+  for (size_t i = 0; i < items.size(); ++i) {
+    // Adding zero turns -0 into 0.
+    const uint64_t order = flip_if_positive(std::bit_cast<uint32_t>(items[i].score + 0.0F));
+    keys[i] = order << 32 | static_cast<uint32_t>(items[i].item);
+  }
+  hwy::VQSort(keys.data(), keys.size(), hwy::SortAscending());
+  items.resize(std::min(k, items.size()));
+  for (size_t i = 0; i < items.size(); ++i) {
+    items[i] = {static_cast<ItemIndex>(keys[i]),
+                std::bit_cast<float>(flip_if_positive(keys[i] >> 32))};
+  }
+}
+
+const char* InstructionSet() { return HWY_DYNAMIC_DISPATCH(InstructionSet)(); }
+
+}  // namespace spare::kernels
+#endif

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/item.h"
+#include "core/item_mask.h"
+#include "scoring/device.h"
+#include "scoring/item_vectors.h"
+
+namespace spare {
+
+struct ScoreQuery {
+  std::span<const float> vector;  // Finite, and as long as an item's.
+  size_t k = 0;
+  ItemMask mask;
+};
+
+// Finds the items whose vectors have the highest dot product with a query. Exact: the result is
+// that of a float brute force, ties aside. Safe to call from several threads.
+class Scorer {
+ public:
+  virtual ~Scorer() = default;
+
+  // For each query, the best k items that its mask allows, or all of them if there are fewer.
+  virtual absl::StatusOr<std::vector<Ranking>> TopK(std::span<const ScoreQuery> queries) const = 0;
+};
+
+// An int8 scan on the CPU, with float rescoring. `vectors` must be finite and outlive the scorer.
+std::unique_ptr<Scorer> MakeInt8Scorer(const ItemVectors& vectors);
+
+// A product and top-k in LibTorch, with the vectors kept on `device`. They must outlive the scorer.
+absl::StatusOr<std::unique_ptr<Scorer>> MakeTorchScorer(const ItemVectors& vectors, Device device);
+
+// The faster of the two for `device`.
+inline absl::StatusOr<std::unique_ptr<Scorer>> MakeScorer(const ItemVectors& vectors,
+                                                          Device device) {
+  if (device == Device::kCpu) return MakeInt8Scorer(vectors);
+  return MakeTorchScorer(vectors, device);
+}
+
+}  // namespace spare
