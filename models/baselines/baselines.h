@@ -1,0 +1,57 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "models/model.h"
+
+// The simple methods that a learned model has to beat.
+namespace spare {
+
+Architecture PopularArchitecture();
+Architecture RecentArchitecture();
+Architecture ItemKnnArchitecture();
+Architecture SessionKnnArchitecture();
+
+// A baseline learns by counting, afresh each time.
+template <Blobs (*kCount)(const History&, const LearnerOptions&)>
+std::unique_ptr<Learner> MakeCountingLearner(const LearnerOptions& options) {
+  class Counter : public Learner {
+   public:
+    explicit Counter(LearnerOptions given) : options_(std::move(given)) {}
+
+    absl::StatusOr<Blobs> Learn(const History& history, Progress& /*progress*/) override {
+      return kCount(history, options_);
+    }
+
+   private:
+    LearnerOptions options_;
+  };
+  return std::make_unique<Counter>(options);
+}
+
+// A baseline answers one session at a time, with scores for a few items.
+class Baseline : public Model {
+ public:
+  absl::StatusOr<std::vector<Ranking>> Recommend(std::span<const Query> queries) const final {
+    std::vector<Ranking> rankings;
+    for (const Query& query : queries) {
+      Ranking& ranking = rankings.emplace_back();
+      for (const auto& [item, score] : Score(query.session)) {
+        if (query.mask.Allows(item)) ranking.push_back({item, score});
+      }
+      KeepBest(query.k, ranking);
+    }
+    return rankings;
+  }
+
+ protected:
+  using Scores = absl::flat_hash_map<ItemIndex, float>;
+
+  virtual Scores Score(Session session) const = 0;
+};
+
+}  // namespace spare

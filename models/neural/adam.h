@@ -1,0 +1,32 @@
+#pragma once
+
+#include <ATen/core/Tensor.h>
+
+#include <vector>
+
+namespace spare {
+
+struct StepSize {
+  float rate;
+  float l2;  // This times a weight is added to its gradient.
+};
+
+// The learning rate for `step` of `steps`: a linear rise to `peak`, then a linear fall to nothing.
+float ScheduledRate(float peak, size_t step, size_t steps);
+
+// Adam (Kingma and Ba, 2015) for a network's parameters.
+class Adam {
+ public:
+  explicit Adam(std::vector<at::Tensor> parameters);
+
+  // Applies the parameters' gradients, and clears them.
+  void Step(StepSize step);
+
+ private:
+  std::vector<at::Tensor> parameters_;
+  std::vector<at::Tensor> means_;
+  std::vector<at::Tensor> variances_;
+  at::Tensor steps_;
+};
+
+}  // namespace spare

@@ -1,0 +1,204 @@
+#include "models/spare/evidence.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "models/spare/candidates.h"
+#include "scoring/kernels.h"
+
+namespace spare {
+namespace {
+
+// Counts are divided by an item's events plus this, so that a rare item's say little.
+constexpr float kSmoothing = 5;
+
+float Flag(bool value) { return value ? 1 : 0; }
+
+float LogCount(auto count) { return count == 0 ? 0 : std::log(1 + static_cast<float>(count)) / 2; }
+
+// Strengths and chances span orders of magnitude.
+float Spread(float small) { return 1.5F * std::sqrt(std::sqrt(small)); }
+
+void DescribeItem(const ItemTraits& traits, Features& features) {
+  features.log_events = traits.log_events / 2 - 1.5F;
+  features.log_sessions = traits.log_sessions / 2 - 1.5F;
+  features.log_season_sessions = traits.log_season_sessions / 2 - 1;
+  features.log_recent_sessions = traits.log_recent_sessions / 2 - 0.5F;
+  features.log_latest_sessions = traits.log_latest_sessions / 2 - 0.5F;
+  features.return_rate = 3 * traits.return_rate - 0.5F;
+  features.stay_rate = 3 * traits.stay_rate;
+  features.entry_rate = 3 * traits.entry_rate - 0.5F;
+  features.first_seen = 2 * traits.first_seen - 1.5F;
+  features.last_seen = 2 * traits.last_seen - 0.5F;
+}
+
+}  // namespace
+
+Evidence::Evidence(Session session, const ItemGraph& graph, std::span<const ItemTraits> traits)
+    : session_(session), traits_(traits), distinct_(DistinctNewestFirst(session, session.size())) {
+  size_t most = 0;
+  for (const ItemIndex source : sources()) {
+    most += graph.links()[source].size() + graph.neighbours()[source].size();
+  }
+  places_.reserve(most);
+  traced_.reserve(most);
+  traces_.reserve(most);
+  const auto trace_of = [&](ItemIndex item) -> Trace& {
+    const auto [place, is_new] = places_.try_emplace(item, traces_.size());
+    if (!is_new) return traces_[place->second];
+    traced_.push_back(item);
+    return traces_.emplace_back();
+  };
+
+  float weight = 1;
+  for (size_t age = 0; const ItemIndex source : sources()) {
+    const float per_event = 1 / (traits[source].events + kSmoothing);
+    for (const Link& link : graph.links()[source]) {
+      Trace& trace = trace_of(link.item);
+      if (age == 0) trace.from_last = &link;
+      if (age == 1) trace.link_to_previous = link.strength;
+      trace.links += weight * link.strength;
+      trace.chance_after += weight * per_event * static_cast<float>(link.after);
+      trace.chance_together += per_event * static_cast<float>(link.together);
+      trace.strongest = std::max(trace.strongest, link.strength);
+      trace.together += static_cast<float>(link.together);
+      trace.linked += 1;
+    }
+    for (const Neighbour& neighbour : graph.neighbours()[source]) {
+      Trace& trace = trace_of(neighbour.item);
+      if (age == 0) trace.path_from_last = neighbour.strength;
+      trace.paths += weight * neighbour.strength;
+    }
+    weight *= CandidateSource::kSourceDecay;
+    ++age;
+  }
+}
+
+std::span<const ItemIndex> Evidence::sources() const {
+  return distinct().first(std::min(distinct_.size(), CandidateSource::kSources));
+}
+
+Ranking Evidence::Reached() const {
+  Ranking reached(traces_.size());
+  for (size_t i = 0; i < traces_.size(); ++i) {
+    reached[i] = {traced_[i], traces_[i].paths + traces_[i].links + traces_[i].chance_after};
+  }
+  return reached;
+}
+
+void Evidence::Describe(std::span<const ItemIndex> items, std::span<const float> session_vector,
+                        std::span<const ScoredItem> best, const ItemVectors& vectors,
+                        std::vector<Features>& features) const {
+  const float best_logit = best.empty() ? 0 : best.front().score;
+  float mass = best.empty() ? 1 : 0;
+  for (const ScoredItem& scored : best) mass += std::exp(scored.score - best_logit);
+  const float log_mass = std::log(mass);
+  std::vector<float> logits(items.size());
+  kernels::DotProducts(session_vector, vectors, items, logits);
+
+  Features context = DescribeContext();
+  context.best_logit = best_logit / 3 - 2.5F;
+  features.resize(features.size() + items.size(), context);
+  const std::span<Features> added = std::span(features).last(items.size());
+  for (size_t i = 0; i < items.size(); ++i) {
+    added[i].gap_to_best = (logits[i] - best_logit) / 2 + 1;
+    added[i].log_probability = (logits[i] - best_logit - log_mass) / 2 + 2.5F;
+    DescribeItem(traits_[items[i]], added[i]);
+    if (std::ranges::find(distinct_, items[i]) != distinct_.end())
+      DescribeViews(items[i], added[i]);
+    if (const auto place = places_.find(items[i]); place != places_.end()) {
+      DescribeTrace(traces_[place->second], added[i]);
+    }
+  }
+  DescribeCosines(items, vectors, added);
+}
+
+Features Evidence::DescribeContext() const {
+  const size_t length = session_.size();
+  const ItemTraits& last = traits_[session_.back()];
+  return {
+      .log_length = LogCount(length) * 2 - 1.5F,
+      .distinct_share =
+          3 * static_cast<float>(distinct_.size()) / static_cast<float>(length) - 2.5F,
+      .last_repeats_itself = Flag(length > 1 && session_[length - 2] == session_.back()),
+      .last_is_a_return = Flag(std::ranges::count(session_, session_.back()) > 1),
+      .last_log_events = last.log_events / 2 - 1.5F,
+      .last_return_rate = 3 * last.return_rate - 0.5F,
+      .last_exit_rate = 3 * last.exit_rate - 0.5F,
+      .last_recent_sessions = last.log_recent_sessions / 2 - 0.5F,
+  };
+}
+
+void Evidence::DescribeViews(ItemIndex item, Features& features) const {
+  constexpr float kViewDecay = 0.8F;
+  const size_t length = session_.size();
+  size_t views = 0;
+  size_t age = 0;
+  size_t followed = 0;
+  size_t preceded = 0;
+  for (size_t i = 0; i < length; ++i) {
+    features.decayed_views = kViewDecay * features.decayed_views + Flag(session_[i] == item);
+    if (session_[i] != item) continue;
+    ++views;
+    age = length - 1 - i;
+    followed += i > 0 && session_[i - 1] == session_.back() ? 1 : 0;
+    preceded += i + 1 < length && session_[i + 1] == session_.back() ? 1 : 0;
+  }
+  features.in_session = 1;
+  features.log_views = 2 * LogCount(views - 1);
+  features.freshness = 1 / static_cast<float>(1 + age);
+  features.log_age = LogCount(age);
+  features.log_distinct_age = LogCount(std::ranges::find(distinct_, item) - distinct_.begin());
+  features.is_last = Flag(age == 0);
+  features.is_second_last = Flag(length > 1 && session_[length - 2] == item);
+  features.is_first = Flag(session_.front() == item);
+  features.followed_last = 2 * LogCount(followed);
+  features.preceded_last = 2 * LogCount(preceded);
+}
+
+void Evidence::DescribeTrace(const Trace& trace, Features& features) const {
+  if (const Link* link = trace.from_last) {
+    const float last_events = traits_[session_.back()].events + kSmoothing;
+    features.log_after_last = LogCount(link->after);
+    features.chance_after_last = Spread(static_cast<float>(link->after) / last_events);
+    features.log_before_last = LogCount(link->before);
+    features.log_with_last = LogCount(link->together);
+    features.link_to_last = Spread(link->strength);
+  }
+  const auto count = static_cast<float>(sources().size());
+  features.path_from_last = Spread(trace.path_from_last);
+  features.link_to_previous = Spread(trace.link_to_previous);
+  features.decayed_links = Spread(trace.links);
+  features.decayed_paths = Spread(trace.paths);
+  features.decayed_chance_after = Spread(trace.chance_after);
+  features.strongest_link = Spread(trace.strongest);
+  features.mean_chance_together = Spread(trace.chance_together / count);
+  features.log_together = LogCount(trace.together);
+  features.log_linked_items = 2 * LogCount(trace.linked);
+  features.linked_share = trace.linked / count;
+}
+
+void Evidence::DescribeCosines(std::span<const ItemIndex> items, const ItemVectors& vectors,
+                               std::span<Features> features) const {
+  const auto from = sources();
+  const float share = 2 / static_cast<float>(from.size());
+  std::vector<float> cosines(std::max(items.size(), from.size()));
+  kernels::DotProducts(vectors[from.front()], vectors, from, cosines);
+  float coherence = 0;
+  for (size_t age = 1; age < from.size(); ++age) coherence += share * cosines[age];
+
+  for (size_t age = 0; age < from.size(); ++age) {
+    kernels::DotProducts(vectors[from[age]], vectors, items, cosines);
+    for (size_t i = 0; i < items.size(); ++i) {
+      Features& described = features[i];
+      if (age == 0) described.cosine_to_last = 2 * cosines[i] - 1;
+      if (age == 1) described.cosine_to_previous = 2 * cosines[i];
+      described.coherence = coherence;
+      if (items[i] == from[age]) continue;
+      described.highest_cosine = std::max(described.highest_cosine, 2 * cosines[i]);
+      described.mean_cosine += share * cosines[i];
+    }
+  }
+}
+
+}  // namespace spare

@@ -1,0 +1,68 @@
+#include "models/spare/first_stage.h"
+
+#include <c10/core/InferenceMode.h>
+
+#include "core/status.h"
+#include "models/neural/script.h"
+#include "models/spare/encoder.h"
+#include "scoring/tensors.h"
+
+namespace spare {
+
+FirstStage::FirstStage() = default;
+FirstStage::~FirstStage() = default;
+
+void FirstStage::Save(const Script& encoder, const ItemVectors& vectors, Blobs& blobs) {
+  encoder.Save("encoder", blobs);
+  vectors.Save(blobs);
+}
+
+absl::StatusOr<std::unique_ptr<FirstStage>> FirstStage::Take(Blobs& blobs, Device device) {
+  std::unique_ptr<FirstStage> stage(new FirstStage);
+  SPARE_ASSIGN_OR_RETURN(stage->vectors_, ItemVectors::Take(blobs));
+  if (!AllFinite(stage->vectors_.values)) {
+    return absl::InternalError("the item vectors are not finite");
+  }
+  SPARE_ASSIGN_OR_RETURN(stage->scorer_, MakeScorer(stage->vectors_, device));
+  SPARE_ASSIGN_OR_RETURN(stage->encoder_, Script::Take("encoder", blobs, TorchDevice(device)));
+  return stage;
+}
+
+absl::StatusOr<std::vector<FirstStage::Result>> FirstStage::Retrieve(
+    std::span<const Query> queries) const {
+  std::vector<Result> results(queries.size());
+  if (queries.empty()) return results;
+
+  SessionBatch batch;
+  for (const Query& query : queries) batch.Add(query.session);
+  const size_t dimensions = vectors_.dimensions;
+  std::vector<float> inputs;
+  inputs.reserve(batch.items().size() * dimensions);
+  for (const ItemIndex item : batch.items()) {
+    inputs.insert(inputs.end(), vectors_[item].begin(), vectors_[item].end());
+  }
+
+  const auto encode = [&]() -> absl::StatusOr<at::Tensor> {
+    const c10::InferenceMode no_gradients;
+    const at::Tensor rows =
+        AsTensor(inputs, encoder_->device()).view({-1, static_cast<int64_t>(dimensions)});
+    return batch.Encode(*encoder_, rows).cpu();
+  };
+  SPARE_ASSIGN_OR_RETURN(const at::Tensor encoded, Catching("encoding", encode));
+  if (!AllFinite(Elements<float>(encoded))) {
+    return absl::InternalError("the encoder's output is not finite");
+  }
+
+  std::vector<ScoreQuery> searches;
+  searches.reserve(queries.size());
+  for (size_t i = 0; i < queries.size(); ++i) {
+    const auto vector = Elements<float>(encoded).subspan(i * dimensions, dimensions);
+    results[i].session_vector.assign(vector.begin(), vector.end());
+    searches.push_back({vector, queries[i].k, queries[i].mask});
+  }
+  SPARE_ASSIGN_OR_RETURN(std::vector<Ranking> rankings, scorer_->TopK(searches));
+  for (size_t i = 0; i < queries.size(); ++i) results[i].best = std::move(rankings[i]);
+  return results;
+}
+
+}  // namespace spare

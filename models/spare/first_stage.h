@@ -1,0 +1,43 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/blobs.h"
+#include "models/model.h"
+#include "scoring/item_vectors.h"
+#include "scoring/scorer.h"
+
+namespace spare {
+
+class Script;
+
+// Encodes sessions and finds the items nearest to them. Safe to call from several threads.
+class FirstStage {
+ public:
+  struct Result {
+    std::vector<float> session_vector;
+    Ranking best;  // Scored by logit.
+  };
+
+  static void Save(const Script& encoder, const ItemVectors& vectors, Blobs& blobs);
+  static absl::StatusOr<std::unique_ptr<FirstStage>> Take(Blobs& blobs, Device device);
+
+  ~FirstStage();
+
+  // One forward pass and one scan for all of `queries`.
+  absl::StatusOr<std::vector<Result>> Retrieve(std::span<const Query> queries) const;
+
+  const ItemVectors& vectors() const { return vectors_; }
+
+ private:
+  FirstStage();
+
+  std::unique_ptr<Script> encoder_;
+  ItemVectors vectors_;
+  std::unique_ptr<Scorer> scorer_;
+};
+
+}  // namespace spare

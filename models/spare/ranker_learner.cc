@@ -1,0 +1,174 @@
+#include "models/spare/ranker_learner.h"
+
+#include <ATen/ops/cat.h>
+#include <ATen/ops/cross_entropy_loss.h>
+#include <ATen/ops/full.h>
+#include <ATen/ops/zeros.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <limits>
+
+#include "core/status.h"
+#include "core/threads.h"
+#include "models/neural/adam.h"
+#include "models/neural/examples.h"
+#include "models/neural/random.h"
+#include "models/neural/script.h"
+#include "models/spare/feature_rows.h"
+#include "models/spare/spare.h"
+#include "scoring/tensors.h"
+
+namespace spare {
+namespace {
+
+constexpr char kSource[] =
+#include "models/spare/ranker.torchscript.inc"
+    ;
+
+// The ranker starts as this weighted sum, and a small log moves it only a little.
+constexpr Features kPrior = {
+    .log_probability = 0.5,
+    .in_session = 3,
+    .freshness = 3,
+    .decayed_links = 1,
+    .decayed_paths = 1,
+    .mean_chance_together = 1,
+    .log_season_sessions = 1,
+};
+
+// One example's candidates, among which is its target.
+struct Lesson {
+  at::Tensor features;  // In half precision, which halves the trainer's largest use of memory.
+  int64_t target;
+};
+
+Script NewRanker(Random& random, at::Device device) {
+  constexpr int64_t kFirst = 64;
+  constexpr int64_t kSecond = 32;
+  const auto layer = [&](int64_t inputs, int64_t outputs) {
+    return random.Uniform({inputs, outputs}, std::sqrt(3.0 / static_cast<double>(inputs)));
+  };
+  return {"Ranker",
+          kSource,
+          {{"direct", CopyToTensor(std::bit_cast<FeatureArray>(kPrior), device)},
+           {"w1", layer(kFeatureCount, kFirst)},
+           {"b1", at::zeros({kFirst})},
+           {"w2", layer(kFirst, kSecond)},
+           {"b2", at::zeros({kSecond})},
+           {"w3", at::zeros({kSecond})}},
+          {},
+          device};
+}
+
+absl::StatusOr<std::vector<Lesson>> PrepareLessons(const CandidateSource& source,
+                                                   const History& history,
+                                                   std::span<const Example> examples) {
+  // Items that are newer than the source are skipped, as they are in a request.
+  const size_t known = source.first_stage().vectors().size();
+  std::vector<Query> queries;
+  std::vector<ItemIndex> targets;
+  for (const Example& example : examples) {
+    Query query;
+    std::ranges::copy_if(Newest(example.prefix(history), kMaxEvents),
+                         std::back_inserter(query.session),
+                         [&](ItemIndex item) { return item < known; });
+    if (query.session.empty() || example.target(history) >= known) continue;
+    queries.push_back(std::move(query));
+    targets.push_back(example.target(history));
+  }
+  SPARE_ASSIGN_OR_RETURN(const Candidates candidates, source.Gather(queries));
+
+  return Catching("preparing examples", [&]() -> absl::StatusOr<std::vector<Lesson>> {
+    std::vector<Lesson> lessons;
+    for (size_t q = 0; q < queries.size(); ++q) {
+      const std::span<const ItemIndex> items = candidates.items[q];
+      const auto target = std::ranges::find(items, targets[q]);
+      if (target == items.end()) continue;
+      const auto features =
+          std::span(candidates.features).subspan(candidates.items.offset(q), items.size());
+      lessons.push_back({FeatureRows(features, at::kCPU).to(at::kHalf), target - items.begin()});
+    }
+    return lessons;
+  });
+}
+
+// Cross-entropy over each lesson's candidates.
+at::Tensor Loss(const Script& ranker, std::span<const Lesson> lessons) {
+  int64_t widest = 0;
+  for (const Lesson& lesson : lessons) widest = std::max(widest, lesson.features.size(0));
+  std::vector<at::Tensor> features;
+  std::vector<int64_t> places;
+  std::vector<int64_t> targets;
+  for (const Lesson& lesson : lessons) {
+    for (int64_t i = 0; i < lesson.features.size(0); ++i) {
+      places.push_back(std::ssize(targets) * widest + i);
+    }
+    features.push_back(lesson.features);
+    targets.push_back(lesson.target);
+  }
+  const at::Device device = ranker.device();
+  const at::Tensor scores = ranker.Run("forward", {at::cat(features).to(device, at::kFloat)});
+  const at::Tensor padded = at::full({std::ssize(lessons) * widest},
+                                     std::numeric_limits<float>::lowest(), scores.options())
+                                .index_copy(0, CopyToTensor(places, device), scores);
+  return at::cross_entropy_loss(padded.view({-1, widest}), CopyToTensor(targets, device));
+}
+
+void Train(const Script& ranker, std::vector<Lesson> lessons, const Settings& settings,
+           Random& random, Progress& progress) {
+  const size_t batch = std::clamp<size_t>(lessons.size() / 100, 16, 128);
+  const size_t steps_in_pass = (lessons.size() + batch - 1) / batch;
+  const auto steps =
+      static_cast<size_t>(settings.Number("ranker_epochs") * static_cast<float>(steps_in_pass));
+  constexpr float kLessonsForFullRate = 4000;
+  const float rate =
+      1e-2F * std::min(1.0F, static_cast<float>(lessons.size()) / kLessonsForFullRate);
+  Adam adam(ranker.parameters());
+  progress.Begin("ranker", steps);
+  for (size_t step = 0; step < steps; ++step) {
+    const size_t part = step % steps_in_pass;
+    if (part == 0) std::ranges::shuffle(lessons, random.engine());
+    const size_t begin = part * lessons.size() / steps_in_pass;
+    const size_t end = (part + 1) * lessons.size() / steps_in_pass;
+    const at::Tensor loss = Loss(ranker, std::span(lessons).subspan(begin, end - begin));
+    loss.backward();
+    adam.Step({ScheduledRate(rate, step, steps), 1e-5F});
+    progress.Step(loss.item<float>());
+  }
+  progress.End();
+}
+
+}  // namespace
+
+absl::StatusOr<Blobs> LearnRanker(const CandidateSource& source, const History& history,
+                                  size_t unseen, const LearnerOptions& options,
+                                  Progress& progress) {
+  constexpr size_t kChunk = 64;
+  Random random(options.seed, TorchDevice(options.device));
+  std::vector<Example> examples = Examples(history, unseen, history.size());
+  std::ranges::shuffle(examples, random.engine());
+  examples.resize(std::min(examples.size(), options.settings.Count("ranker_examples")));
+
+  std::vector<absl::StatusOr<std::vector<Lesson>>> chunks((examples.size() + kChunk - 1) / kChunk);
+  ParallelFor(chunks.size(), options.threads, [&](size_t chunk, int /*thread*/) {
+    SetTensorThreads(1);
+    const auto rest = std::span(examples).subspan(chunk * kChunk);
+    chunks[chunk] = PrepareLessons(source, history, rest.first(std::min(kChunk, rest.size())));
+  });
+  SetTensorThreads(options.threads);
+  std::vector<Lesson> lessons;
+  for (auto& chunk : chunks) {
+    SPARE_RETURN_IF_ERROR(chunk.status());
+    std::ranges::move(*chunk, std::back_inserter(lessons));
+  }
+
+  const Script ranker = NewRanker(random, TorchDevice(options.device));
+  Train(ranker, std::move(lessons), options.settings, random, progress);
+  Blobs blobs;
+  ranker.Save("ranker", blobs);
+  return blobs;
+}
+
+}  // namespace spare

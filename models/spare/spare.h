@@ -1,0 +1,19 @@
+#pragma once
+
+#include <memory>
+
+#include "models/model.h"
+
+// The default model. A session encoder over graph-smoothed item vectors proposes candidates, and a
+// small network ranks them. See docs/model.md.
+namespace spare {
+
+// Both stages read this many of a session's newest events.
+inline constexpr size_t kMaxEvents = 50;
+
+Architecture SpareArchitecture();
+
+std::unique_ptr<Learner> MakeSpareLearner(const LearnerOptions& options);
+absl::StatusOr<std::unique_ptr<Model>> LoadSpare(Blobs& blobs, Device device);
+
+}  // namespace spare
