@@ -1,0 +1,31 @@
+#include "eval/baselines.h"
+
+#include <utility>
+
+#include "core/status.h"
+#include "models/registry.h"
+
+namespace spare {
+
+absl::StatusOr<std::vector<Evaluation>> EvaluateBaselines(const Catalog& catalog,
+                                                          const History& history,
+                                                          std::string_view except, const Exam& exam,
+                                                          std::span<const int> cutoffs,
+                                                          int threads) {
+  std::vector<Evaluation> evaluations;
+  Progress silent;
+  for (const Architecture& architecture : Architectures()) {
+    if (!architecture.is_baseline || architecture.name == except) continue;
+    SPARE_ASSIGN_OR_RETURN(const Settings settings, Settings::Parse(architecture.settings, {}));
+    const auto learner = architecture.make_learner({.settings = settings, .threads = threads});
+    SPARE_ASSIGN_OR_RETURN(Blobs blobs, learner->Learn(history, silent));
+    SPARE_ASSIGN_OR_RETURN(
+        auto baseline, Recommender::OfLearned(architecture.name, std::move(blobs), catalog, history,
+                                              Device::kCpu));
+    SPARE_ASSIGN_OR_RETURN(evaluations.emplace_back(),
+                           Evaluate(SubjectOf(std::move(baseline)), exam, cutoffs, threads));
+  }
+  return evaluations;
+}
+
+}  // namespace spare

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/catalog.h"
+#include "core/sessions.h"
+#include "eval/metrics.h"
+#include "eval/subject.h"
+#include "spare/v1/recommender.pb.h"
+
+namespace spare {
+
+// The questions to ask: events of a log, each to be predicted from those before it in its session.
+// The log must outlive this.
+class Exam {
+ public:
+  // A prefix is cut to this many events, so that a bot's session costs no more than its length.
+  static constexpr size_t kMaxPrefix = 500;
+
+  struct Question {
+    uint32_t session;
+    Session prefix;
+    ItemIndex target;
+    bool is_repeat;  // Whether the target is in the prefix.
+  };
+
+  // Asks for the last `targets` events of each session from `first_session` on, though never for a
+  // session's first event.
+  Exam(const Catalog& catalog, const Sessions& sessions, size_t first_session, size_t targets);
+
+  const Catalog& catalog() const { return catalog_; }
+  std::span<const Question> questions() const { return questions_; }
+
+  v1::RecommendRequest Request(Session session, int k) const;
+
+ private:
+  const Catalog& catalog_;
+  std::vector<Question> questions_;
+};
+
+struct Evaluation {
+  // A prefix of up to this many events is short.
+  static constexpr size_t kShortSession = 4;
+
+  std::string model;
+
+  // The next click, with the session's own items allowed: for every example, then split two ways.
+  Accuracy overall;
+  Accuracy repeated_targets;
+  Accuracy new_targets;
+  Accuracy short_sessions;
+  Accuracy long_sessions;
+
+  // The default reply, for the examples whose target is not in the session.
+  Accuracy discovery;
+
+  // Of those default replies, by cut-off: the share of the model's items that they show, and how
+  // much more often they show the exam's most wanted items than shoppers went to them.
+  std::map<int, double> coverage;
+  std::map<int, double> popularity_bias;
+
+  size_t unknown_targets = 0;  // Examples whose target the model does not know. All are misses.
+};
+
+// Asks about each prefix on its own, over all items. `cutoffs` are ascending.
+absl::StatusOr<Evaluation> Evaluate(const Subject& subject, const Exam& exam,
+                                    std::span<const int> cutoffs, int threads);
+
+}  // namespace spare

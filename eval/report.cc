@@ -1,0 +1,155 @@
+#include "eval/report.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_format.h"
+#include "core/status.h"
+#include "eval/presentation.h"
+#include "inja/inja.hpp"
+
+namespace spare {
+namespace {
+
+using Json = inja::json;
+using Namer = std::function<std::string(const std::string&)>;
+
+constexpr char kTemplate[] =
+#include "eval/report.html.inc"
+    ;
+
+std::string Percent(double fraction) { return absl::StrFormat("%.1f", 100 * fraction); }
+
+Json Chart(std::string_view title, std::span<const Evaluation> evaluations,
+           Accuracy Evaluation::* part, std::map<int, Estimate> Accuracy::* metric, int cutoff) {
+  double widest = 1e-9;
+  for (const Evaluation& each : evaluations)
+    widest = std::max(widest, (each.*part.*metric).at(cutoff).high);
+  Json chart = {{"title", title}};
+  for (const Evaluation& each : evaluations) {
+    const auto [mean, low, high] = (each.*part.*metric).at(cutoff);
+    chart["bars"].push_back({{"model", each.model},
+                             {"value", Percent(mean)},
+                             {"interval", absl::StrCat(Percent(low), " to ", Percent(high))},
+                             {"width", Percent(mean / widest)},
+                             {"low", Percent(low / widest)},
+                             {"spread", Percent((high - low) / widest)}});
+  }
+  return chart;
+}
+
+Json Table(std::span<const Evaluation> evaluations, int cutoff) {
+  Json table = {{"cutoff", cutoff}};
+  for (const Part& part : Parts()) {
+    table["parts"].push_back(
+        {{"label", part.label}, {"examples", (evaluations.front().*part.accuracy).examples}});
+  }
+  for (const Evaluation& each : evaluations) {
+    Json row = {{"model", each.model},
+                {"coverage", Percent(each.coverage.at(cutoff))},
+                {"bias", absl::StrFormat("%.2f", each.popularity_bias.at(cutoff))}};
+    for (const Part& part : Parts()) {
+      const Accuracy& accuracy = each.*part.accuracy;
+      for (const auto* metric : {&accuracy.hit_rate, &accuracy.mrr, &accuracy.ndcg}) {
+        row["cells"].push_back(accuracy.examples == 0 ? "-" : Percent(metric->at(cutoff).mean));
+      }
+    }
+    table["rows"].push_back(row);
+  }
+  return table;
+}
+
+// Each phase's losses as the points of a line in a square of 100.
+Json Curves(const store::v1::Training& training) {
+  Json curves = Json::array();
+  for (const store::v1::Phase& phase : training.phases()) {
+    const auto& losses = phase.losses();
+    if (losses.size() < 2) continue;
+    const auto [low, high] = std::ranges::minmax(losses);
+    std::string points;
+    for (int i = 0; i < losses.size(); ++i) {
+      absl::StrAppendFormat(&points, "%.1f,%.1f ", 100.0 * i / (losses.size() - 1),
+                            100 * (high - losses[i]) / std::max(high - low, 1e-6F));
+    }
+    curves.push_back({{"name", phase.name()},
+                      {"seconds", absl::StrFormat("%.1f", phase.seconds())},
+                      {"high", absl::StrFormat("%.2f", high)},
+                      {"low", absl::StrFormat("%.2f", low)},
+                      {"points", points}});
+  }
+  return curves;
+}
+
+// Discovery questions from even steps through the log, so that they are not the flattering ones.
+absl::StatusOr<Json> Samples(const Subject& subject, const Exam& exam, const Namer& name) {
+  constexpr size_t kSamples = 6;
+  constexpr size_t kEventsShown = 6;
+  std::vector<Exam::Question> questions;
+  std::ranges::remove_copy_if(exam.questions(), std::back_inserter(questions),
+                              &Exam::Question::is_repeat);
+  const size_t count = std::min(kSamples, questions.size());
+  Json samples = Json::array();
+  for (size_t i = 0; i < count; ++i) {
+    const Exam::Question& question = questions[i * questions.size() / count];
+    v1::RecommendRequest request = exam.Request(question.prefix, 5);
+    request.set_explain(true);
+    SPARE_ASSIGN_OR_RETURN(const v1::RecommendResponse reply, subject.AskOne(request));
+    const std::string& target = exam.catalog().id(question.target);
+    Json sample = {{"target", name(target)},
+                   {"is_cut", question.prefix.size() > kEventsShown},
+                   {"items", Json::array()}};
+    for (const ItemIndex item : Newest(question.prefix, kEventsShown)) {
+      sample["events"].push_back(name(exam.catalog().id(item)));
+    }
+    for (const v1::RecommendedItem& item : reply.items()) {
+      sample["items"].push_back({{"name", name(item.item_id())},
+                                 {"because", Because(item.explanation(), name)},
+                                 {"is_target", item.item_id() == target}});
+    }
+    samples.push_back(sample);
+  }
+  return samples;
+}
+
+}  // namespace
+
+absl::StatusOr<std::string> RenderReport(const Subject& subject, const Exam& exam,
+                                         const Findings& findings,
+                                         const std::optional<TrainingRecord>& record) {
+  const Catalog::Attribute* names =
+      record ? record->catalog.FindAttribute(subject.NameAttribute()) : nullptr;
+  const Namer name = [&](const std::string& id) {
+    const std::optional<ItemIndex> item =
+        names == nullptr ? std::nullopt : record->catalog.Find(id);
+    return item && !names->values[*item].empty() ? names->values[*item] : id;
+  };
+  const std::span<const Evaluation> all = findings.evaluations;
+  const int cutoff = all.front().coverage.rbegin()->first;
+  Json data = {
+      {"version", subject.info.version()},
+      {"model", subject.info.model()},
+      {"items", subject.info.items()},
+      {"examples", all.front().overall.examples},
+      {"unknown_targets", all.front().unknown_targets},
+      {"warnings", findings.warnings},
+      {"cutoff", cutoff},
+      {"charts",
+       {Chart("Discovery: hit rate", all, &Evaluation::discovery, &Accuracy::hit_rate, cutoff),
+        Chart("Discovery: MRR", all, &Evaluation::discovery, &Accuracy::mrr, cutoff),
+        Chart("Next click: hit rate", all, &Evaluation::overall, &Accuracy::hit_rate, cutoff),
+        Chart("Next click: MRR", all, &Evaluation::overall, &Accuracy::mrr, cutoff)}},
+      {"has_record", record.has_value()},
+      {"curves", record ? Curves(record->training) : Json::array()},
+  };
+  for (const auto& [each, coverage] : all.front().coverage)
+    data["tables"].push_back(Table(all, each));
+  SPARE_ASSIGN_OR_RETURN(data["samples"], Samples(subject, exam, name));
+
+  return Catching("the report", [&]() -> absl::StatusOr<std::string> {
+    inja::Environment environment;
+    environment.set_html_autoescape(true);
+    environment.set_trim_blocks(true);
+    return environment.render(kTemplate, data);
+  });
+}
+
+}  // namespace spare

@@ -1,0 +1,1 @@
+spare_library(trainer PUBLIC spare_data spare_eval)

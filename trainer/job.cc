@@ -1,0 +1,103 @@
+#include "trainer/job.h"
+
+#include <algorithm>
+#include <array>
+
+#include "absl/strings/str_format.h"
+#include "absl/time/clock.h"
+#include "core/status.h"
+#include "eval/baselines.h"
+#include "eval/presentation.h"
+#include "google/protobuf/util/time_util.h"
+#include "recommend/recommender.h"
+#include "recommend/self_test.h"
+#include "trainer/curve_recorder.h"
+
+namespace spare {
+namespace {
+
+// The check takes a tenth of the sessions up to this many, and this many targets from each.
+constexpr size_t kMaxCheckSessions = 2000;
+constexpr size_t kMaxCheckTargets = 50;
+constexpr std::array kCutoffs = {10, 20};
+
+google::protobuf::Timestamp ToTimestamp(absl::Time time) {
+  return google::protobuf::util::TimeUtil::NanosecondsToTimestamp(absl::ToUnixNanos(time));
+}
+
+absl::StatusOr<std::vector<Evaluation>> Check(const EventLog& log, const History& older,
+                                              const Architecture& architecture, Blobs blobs,
+                                              const LearnerOptions& options) {
+  const Exam exam(log.catalog, log.sessions, older.size(), kMaxCheckTargets);
+  SPARE_ASSIGN_OR_RETURN(auto model, Recommender::OfLearned(architecture.name, std::move(blobs),
+                                                            log.catalog, older, options.device));
+  SPARE_ASSIGN_OR_RETURN(Evaluation own,
+                         Evaluate(SubjectOf(std::move(model)), exam, kCutoffs, options.threads));
+
+  SPARE_ASSIGN_OR_RETURN(
+      std::vector<Evaluation> all,
+      EvaluateBaselines(log.catalog, older, architecture.name, exam, kCutoffs, options.threads));
+  all.insert(all.begin(), std::move(own));
+  return all;
+}
+
+// Adds to a learner's blobs all else that a version holds.
+absl::Status CompleteVersion(const EventLog& log, const Architecture& architecture, Device device,
+                             Blobs& blobs) {
+  const History history(log.sessions);
+  SPARE_ASSIGN_OR_RETURN(const auto model, Recommender::OfLearned(architecture.name, blobs,
+                                                                  log.catalog, history, device));
+  SPARE_ASSIGN_OR_RETURN(blobs[std::string(kSelfTestBlob)],
+                         RecordSelfTest(*model, log.catalog, history));
+  Recommender::Complete(log.catalog, history, blobs);
+  log.sessions.Save(kSessionsBlob, blobs);
+  return absl::OkStatus();
+}
+
+void Describe(const EventLog& log, const Architecture& architecture, const LearnerOptions& options,
+              store::v1::Training& training) {
+  training.set_model(architecture.name);
+  for (const auto& [name, value] : options.settings.values()) {
+    (*training.mutable_settings())[name] = absl::StrFormat("%.10g", value);
+  }
+  training.set_seed(options.seed);
+  training.set_threads(options.threads);
+  training.set_device(DeviceName(options.device));
+  training.set_sessions(log.sessions.size());
+  training.set_events(log.sessions.values().size());
+  training.set_items(log.catalog.size());
+  if (!log.end_times.empty()) *training.mutable_last_event_at() = ToTimestamp(log.end_times.back());
+}
+
+}  // namespace
+
+absl::StatusOr<Trained> TrainAndPublish(const EventLog& log, const Architecture& architecture,
+                                        const LearnerOptions& options, const Store& store,
+                                        Progress& progress) {
+  const absl::Time start = absl::Now();
+  SPARE_RETURN_IF_ERROR(store.Prepare());
+  Trained trained = {.checked_sessions = std::min(log.sessions.size() / 10, kMaxCheckSessions)};
+  store::v1::Training& training = trained.training;
+  Describe(log, architecture, options, training);
+  CurveRecorder recorder(progress, training);
+  const std::unique_ptr<Learner> learner = architecture.make_learner(options);
+
+  if (trained.checked_sessions > 0) {
+    const History older(log.sessions, log.sessions.size() - trained.checked_sessions);
+    SPARE_ASSIGN_OR_RETURN(Blobs early, learner->Learn(older, recorder));
+    SPARE_ASSIGN_OR_RETURN(trained.check,
+                           Check(log, older, architecture, std::move(early), options));
+    for (const Evaluation& evaluation : trained.check)
+      *training.add_held_out() = ToHeldOut(evaluation);
+  }
+  SPARE_ASSIGN_OR_RETURN(Blobs blobs, learner->Learn(History(log.sessions), recorder));
+  SPARE_RETURN_IF_ERROR(CompleteVersion(log, architecture, options.device, blobs));
+
+  const absl::Time end = absl::Now();
+  *training.mutable_trained_at() = ToTimestamp(end);
+  training.set_seconds(absl::ToDoubleSeconds(end - start));
+  SPARE_ASSIGN_OR_RETURN(trained.version, store.Publish(training, blobs));
+  return trained;
+}
+
+}  // namespace spare

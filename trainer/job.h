@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/progress.h"
+#include "data/event_log.h"
+#include "eval/evaluate.h"
+#include "models/model.h"
+#include "spare/store/v1/version.pb.h"
+#include "store/store.h"
+
+namespace spare {
+
+struct Trained {
+  std::string version;
+  store::v1::Training training;
+
+  // The model, then the baselines, on the newest sessions before any of them had learned from
+  // those. Empty if the log is too small to hold any back.
+  size_t checked_sessions = 0;
+  std::vector<Evaluation> check;
+};
+
+// Trains a model on all but the newest sessions of `log`, checks it on those, lets it take them in
+// too, and publishes it as the store's current version.
+absl::StatusOr<Trained> TrainAndPublish(const EventLog& log, const Architecture& architecture,
+                                        const LearnerOptions& options, const Store& store,
+                                        Progress& progress);
+
+}  // namespace spare
