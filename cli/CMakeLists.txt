@@ -1,0 +1,9 @@
+spare_library(cli
+  PUBLIC spare_client spare_server spare_trainer absl::log_globals absl::log_initialize
+  PRIVATE CLI11::CLI11 indicators::indicators)
+set_source_files_properties(command_line.cc PROPERTIES
+  COMPILE_DEFINITIONS SPARE_VERSION="${PROJECT_VERSION}")
+
+add_executable(spare main.cc)
+target_link_libraries(spare PRIVATE spare_cli)
+set_target_properties(spare PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "absl/status/status.h"
+
+namespace spare {
+
+// A flag such as "--store", or positional arguments such as "LOG". What `value` points to holds
+// the default, and receives what the user gives.
+struct Flag {
+  std::string names;
+  std::variant<bool*, int*, std::string*, std::vector<int>*, std::vector<std::string>*> value;
+  std::string help;
+  bool required = false;
+
+  // For whole numbers.
+  int min = 0;
+  int max = 1 << 30;
+
+  // If the command line has this other flag, the environment and the file do not set this one.
+  std::string_view yields_to;
+};
+
+// One verb of the program.
+class Command {
+ public:
+  virtual ~Command() = default;
+
+  // Points into the command, which reads the values in Run.
+  virtual std::vector<Flag> Flags() = 0;
+
+  virtual absl::Status Run() = 0;
+};
+
+std::unique_ptr<Command> MakeDemo();
+std::unique_ptr<Command> MakeTrain();
+std::unique_ptr<Command> MakeServe();
+std::unique_ptr<Command> MakeRecommend();
+std::unique_ptr<Command> MakeEval();
+std::unique_ptr<Command> MakeGraph();
+std::unique_ptr<Command> MakeModelsList();
+std::unique_ptr<Command> MakeModelsShow();
+std::unique_ptr<Command> MakeModelsVerify();
+std::unique_ptr<Command> MakeModelsExport();
+
+}  // namespace spare

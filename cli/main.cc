@@ -1,0 +1,56 @@
+#include <malloc.h>
+
+#include <array>
+#include <cstdlib>
+#include <iostream>
+
+#include "absl/log/globals.h"
+#include "absl/log/initialize.h"
+#include "cli/command.h"
+#include "cli/command_line.h"
+
+namespace spare {
+namespace {
+
+constexpr std::array kVerbs = {
+    Verb{"", "demo", "Train on a generated shop, serve it, and show what it recommends", MakeDemo},
+    Verb{"", "train", "Train a model on click logs, check it, and publish it", MakeTrain},
+    Verb{"", "serve", "Serve the current version over gRPC", MakeServe},
+    Verb{"", "recommend", "Recommend for one session", MakeRecommend},
+    Verb{"", "eval", "Measure accuracy on a log", MakeEval},
+    Verb{"", "graph", "Show or export a version's item graph", MakeGraph},
+    Verb{"", "models", "Look after a store's versions"},
+    Verb{"models", "list", "List the versions", MakeModelsList},
+    Verb{"models", "show", "Say how a version was trained, and how well it did", MakeModelsShow},
+    Verb{"models", "verify", "Check versions against their manifests and self-tests",
+         MakeModelsVerify},
+    Verb{"models", "export", "Write a version's networks and vectors as files", MakeModelsExport},
+};
+
+void SetUpProcess() {
+  // gRPC logs the failures that it also returns, and we report those.
+  absl::InitializeLog();
+  const bool verbose = std::getenv("GRPC_VERBOSITY") != nullptr;
+  absl::SetStderrThreshold(verbose ? absl::LogSeverity::kInfo : absl::LogSeverity::kFatal);
+
+  // Each step and batch frees and allocates the same tensors. By default, glibc would hand their
+  // pages back to the kernel every time.
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 128 << 20);
+}
+
+int ExitCode(const absl::Status& status) {
+  if (status.ok()) return 0;
+  return absl::IsInvalidArgument(status) || absl::IsNotFound(status) ? 2 : 1;
+}
+
+}  // namespace
+}  // namespace spare
+
+int main(int argc, char** argv) {
+  spare::SetUpProcess();
+  absl::Status status = spare::RunCommandLine(spare::kVerbs, argc, argv);
+  if (!std::cout.flush()) status.Update(absl::UnavailableError("cannot write the output"));
+  if (!status.ok()) std::cerr << "spare: " << status.message() << "\n";
+  return spare::ExitCode(status);
+}

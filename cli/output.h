@@ -1,0 +1,30 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "absl/time/time.h"
+#include "nlohmann/json_fwd.hpp"
+#include "spare/v1/recommender.pb.h"
+
+namespace spare {
+
+using Json = nlohmann::ordered_json;
+
+// To standard output, on one line.
+void PrintJson(const Json& json);
+
+// With the protos' own field names, and empty lists kept.
+Json ProtoJson(const google::protobuf::Message& message);
+
+std::string TimeText(absl::Time time);
+std::string TimeText(const google::protobuf::Timestamp& time);
+
+// Prints rows to standard output in aligned columns. The cells may hold users' text.
+void PrintColumns(std::span<const std::vector<std::string>> rows);
+
+// Prints a reply's items, with `attributes` beside them and any explanations.
+void PrintItems(const v1::RecommendResponse& reply, std::span<const std::string> attributes,
+                const std::function<std::string(const std::string&)>& name);
+
+}  // namespace spare

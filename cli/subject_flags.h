@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "cli/command.h"
+#include "eval/subject.h"
+
+namespace spare {
+
+// Chooses what answers: a stored version loaded in this process, or a running server.
+struct SubjectFlags {
+  std::string store;
+  std::string server;
+  std::string version;
+  std::string device;
+
+  // Returns these flags followed by `others`.
+  std::vector<Flag> With(const std::vector<Flag>& others);
+
+  // The server if there is one, or else the store.
+  absl::StatusOr<Subject> Open() const;
+};
+
+}  // namespace spare

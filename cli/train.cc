@@ -1,0 +1,92 @@
+#include <iostream>
+
+#include "absl/strings/str_format.h"
+#include "cli/command.h"
+#include "cli/output.h"
+#include "cli/progress.h"
+#include "cli/shared_flags.h"
+#include "core/status.h"
+#include "data/item_file.h"
+#include "eval/presentation.h"
+#include "models/registry.h"
+#include "nlohmann/json.hpp"
+#include "trainer/job.h"
+
+namespace spare {
+namespace {
+
+class Train : public Command {
+ public:
+  std::vector<Flag> Flags() override {
+    std::string models;
+    for (const Architecture& known : Architectures()) absl::StrAppend(&models, " ", known.name);
+    return log_.With({
+        StoreFlag(store_),
+        {"--items", &items_, "A table of items: an id column, and any attributes"},
+        {"--items-id-column", &items_id_column_, "The column of ids in that table"},
+        {"--model", &model_, "One of:" + models},
+        {"--set", &assignments_, "KEY=VALUE changes one of the model's settings"},
+        {.names = "--seed", .value = &seed_, .help = "Seeds all randomness", .max = INT32_MAX},
+        ThreadsFlag(threads_),
+        DeviceFlag(device_),
+        JsonFlag(json_),
+    });
+  }
+
+  absl::Status Run() override {
+    SPARE_ASSIGN_OR_RETURN(const Architecture* architecture, FindArchitecture(model_));
+    LearnerOptions options = {.seed = static_cast<uint32_t>(seed_), .threads = threads_};
+    SPARE_ASSIGN_OR_RETURN(options.settings, Settings::Parse(architecture->settings, assignments_));
+    SPARE_ASSIGN_OR_RETURN(options.device, ChooseDevice(device_));
+    SPARE_ASSIGN_OR_RETURN(EventLog log, log_.Read());
+    if (!items_.empty()) SPARE_RETURN_IF_ERROR(ReadItemFile(items_, items_id_column_, log));
+
+    SPARE_ASSIGN_OR_RETURN(
+        const Trained trained,
+        TrainAndPublish(log, *architecture, options, Store(store_), *MakeConsoleProgress()));
+    Print(trained);
+    return absl::OkStatus();
+  }
+
+ private:
+  void Print(const Trained& trained) const {
+    const store::v1::Training& training = trained.training;
+    if (json_) {
+      Json json = {{"version", trained.version},      {"model", training.model()},
+                   {"sessions", training.sessions()}, {"events", training.events()},
+                   {"items", training.items()},       {"seconds", training.seconds()},
+                   {"held_out", Json::array()}};
+      for (const Evaluation& evaluation : trained.check)
+        json["held_out"].push_back(ToJson(evaluation));
+      PrintJson(json);
+      return;
+    }
+    std::cout << absl::StreamFormat("Published version %s: %s, %d items, %.1f s on the %s.\n\n",
+                                    trained.version, training.model(), training.items(),
+                                    training.seconds(), training.device() == "cpu" ? "CPU" : "GPU");
+    if (trained.check.empty()) {
+      std::cout << "The log is too small to hold back sessions for a check.\n";
+      return;
+    }
+    std::cout << absl::StreamFormat(
+        "On the newest %d sessions, before it learned from them (%%, with 95%% intervals):\n\n%s",
+        trained.checked_sessions, ComparisonTable(trained.check, 20));
+  }
+
+  LogFlags log_;
+  std::string store_;
+  std::string items_;
+  std::string items_id_column_;
+  std::string model_{Architectures().front().name};
+  std::vector<std::string> assignments_;
+  int seed_ = 1;
+  int threads_ = 1;
+  std::string device_;
+  bool json_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> MakeTrain() { return std::make_unique<Train>(); }
+
+}  // namespace spare
