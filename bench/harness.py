@@ -1,0 +1,95 @@
+"""What the benchmarks share: the program, the data, and models that are trained only once."""
+
+import contextlib
+import hashlib
+import json
+import os
+import subprocess
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+BUILD = Path(__file__).resolve().parent.parent / "build"
+PROGRAM = BUILD / "spare"
+DATA = Path(os.environ["SPARE_DATA_DIR"])
+
+# Named for the program's bytes, so that an interrupted run resumes and a new build starts afresh.
+WORK = BUILD / "bench-results" / hashlib.sha256(PROGRAM.read_bytes()).hexdigest()[:12]
+
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Split:
+    name: str
+    train: Path
+    test: Path
+    targets: str
+
+
+def standard_split(name: str) -> Split:
+    folder = DATA / "splits" / name
+    return Split(name, folder / "train.sessions", folder / "test.sessions", "last")
+
+
+def run_once(result: Path, *arguments: object) -> Json:
+    """Returns the program's JSON, with its peak memory added, from `result` if that exists."""
+    if not result.exists():
+        print("spare", *arguments, file=sys.stderr)
+        command = [str(PROGRAM), *map(str, arguments), "--json"]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+            assert process.stdout and process.stderr
+            errors, output = process.stderr.read(), process.stdout.read()
+            _, status, usage = os.wait4(process.pid, 0)
+        if status != 0:
+            sys.exit(errors.decode())
+        result.parent.mkdir(parents=True, exist_ok=True)
+        result.write_text(json.dumps(json.loads(output) | {"peak_mb": usage.ru_maxrss / 1024}))
+    loaded: Json = json.loads(result.read_text())
+    return loaded
+
+
+def train(split: Split, setting: str = "", seed: int = 1) -> tuple[Path, Json]:
+    """Trains on one core, and returns the store and what `train` printed."""
+    store = WORK / f"{split.name}-{setting or 'default'}-{seed}"
+    flags = [
+        "--seed",
+        seed,
+        "--threads",
+        1,
+        "--device",
+        "cpu",
+        *(["--set", setting] if setting else []),
+    ]
+    return store, run_once(store / "train.json", "train", split.train, "--store", store, *flags)
+
+
+@contextlib.contextmanager
+def serving(store: Path) -> Iterator[tuple[str, int]]:
+    """Yields a server's address and process id."""
+    command = [
+        str(PROGRAM),
+        "serve",
+        "--store",
+        str(store),
+        "--threads=1",
+        "--device=cpu",
+        "--json",
+    ]
+    command += ["--listen=127.0.0.1:0", "--metrics=127.0.0.1:0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
+        try:
+            assert server.stdout
+            yield json.loads(server.stdout.readline())["listen"], server.pid
+        finally:
+            server.terminate()
+
+
+def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    print("|", " | ".join(header), "|")
+    print("|---" * len(header) + "|")
+    for row in rows:
+        print("|", " | ".join(row), "|")
+    print(flush=True)

@@ -1,0 +1,34 @@
+find_package(GTest CONFIG REQUIRED)
+
+add_library(spare_test_support STATIC support/support.cc)
+target_link_libraries(spare_test_support PUBLIC spare_trainer GTest::gmock)
+
+# One program for each folder, run as a whole, so that its tests can share a trained model.
+function(spare_test folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cc)
+  add_executable(${folder}_test ${sources})
+  target_link_libraries(${folder}_test PRIVATE spare_test_support GTest::gmock_main ${ARGN})
+  add_test(NAME ${folder} COMMAND ${folder}_test --gtest_brief=1)
+endfunction()
+
+spare_test(core)
+spare_test(data)
+spare_test(graph)
+spare_test(scoring hwy::hwy)
+spare_test(store)
+spare_test(models torch)
+spare_test(recommend)
+spare_test(eval)
+spare_test(server spare_client spare_server)
+spare_test(trainer)
+
+find_package(Python REQUIRED COMPONENTS Interpreter)
+file(GLOB scripts CONFIGURE_DEPENDS e2e/test_*.py)
+foreach(script ${scripts})
+  cmake_path(GET script STEM name)
+  string(REPLACE "test_" "e2e/" name ${name})
+  add_test(NAME ${name} COMMAND Python::Interpreter -B -m pytest -q -rs -p no:cacheprovider ${script})
+  set_tests_properties(${name} PROPERTIES
+    ENVIRONMENT "PROGRAM_UNDER_TEST=$<TARGET_FILE:spare>"
+    SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in")
+endforeach()

@@ -1,0 +1,37 @@
+#include "data/item_file.h"
+
+#include "tests/support/support.h"
+
+namespace spare {
+namespace {
+
+class ItemFile : public testing::Test {
+ protected:
+  absl::Status Read(std::string_view text) {
+    return ReadItemFile(folder_.Write("items.csv", text), "", log_);
+  }
+
+  TemporaryFolder folder_;
+  EventLog log_ = LogOf({"007 7", "7 x"});
+};
+
+TEST_F(ItemFile, GivesAttributesToTheLogsItems) {
+  ASSERT_OK(Read(
+      "Products\n;SKU;Name;price\n0;7;\"Mug; blue\";3,50\n1;other;Hat;1\n2;007;Gun;\n3;7;;3,50\n"));
+  ASSERT_EQ(log_.catalog.attributes().size(), 2);
+  EXPECT_EQ(log_.catalog.FindAttribute("name")->values, (Ids{"Gun", "Mug; blue", ""}));
+  EXPECT_EQ(log_.catalog.FindAttribute("price")->values, (Ids{"", "3,50", ""}));
+}
+
+TEST_F(ItemFile, IdsOfAnotherKindAreRefused) {
+  EXPECT_THAT(Read("id,name\n7.0,Mug\nx,Pen\n"),
+              IsBadInput("only 1 of the log's 4 events; it lacks '007'"));
+}
+
+TEST_F(ItemFile, ContradictionsAreRefused) {
+  EXPECT_THAT(Read("id,name\n7,Mug\n7,Pen\n"), IsBadInput("line 3: an earlier row"));
+  EXPECT_THAT(Read("id,name,Name\n7,Mug,Pen\n"), IsBadInput("two columns are named"));
+}
+
+}  // namespace
+}  // namespace spare

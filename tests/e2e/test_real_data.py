@@ -1,0 +1,35 @@
+import pytest
+from program import serving, spare, spare_json
+
+
+def test_retailrocket_reaches_its_figures_through_a_server(data, tmp_path):
+    split = data / "splits/retailrocket"
+    spare("train", split / "train.sessions", "--store", tmp_path)
+    with serving(tmp_path) as server:
+        result = spare_json(
+            "eval",
+            split / "test.sessions",
+            "--server",
+            server["listen"],
+            "--store",
+            tmp_path,
+            "--targets",
+            "last",
+        )
+    assert (result["examples"], result["warnings"]) == (15132, [])
+    assert result["hit_rate"]["20"] >= 0.613
+    assert result["mrr"]["20"] >= 0.336
+    assert result["discovery"]["hit_rate"]["20"] >= 0.412
+
+
+@pytest.mark.parametrize("name", ["serenade", "yoochoose-100k"])
+def test_on_a_small_log_no_baseline_is_better(data, tmp_path, name):
+    spare("train", data / "logs" / name / "train.txt", "--store", tmp_path)
+    result = spare_json(
+        "eval", data / "logs" / name / "test.txt", "--store", tmp_path, "--baselines"
+    )
+    assert len(result["baselines"]) == 4
+    for model, baseline in result["baselines"].items():
+        for own, other in [(result, baseline), (result["discovery"], baseline["discovery"])]:
+            for metric in ["hit_rate", "mrr"]:
+                assert own["intervals"][metric]["20"][1] >= other[metric]["20"], (model, metric)

@@ -1,0 +1,46 @@
+#include <cmath>
+
+#include "tests/support/trained.h"
+
+namespace spare {
+namespace {
+
+using testing::ElementsAre;
+
+TEST(Baselines, PopularCountsSessionsAndNotOneShoppersRepeats) {
+  const TrainedModel model(LogOf({"a a a a a b", "b c", "c b"}),
+                           {.model = "popular", .settings = {"recency=0"}});
+  EXPECT_THAT(IdsOf(model.Ask(RequestFor({}))), ElementsAre("b", "c", "a"));
+}
+
+TEST(Baselines, RecentGivesTheSessionNewestFirstAndThenPopularItems) {
+  const TrainedModel model(LogOf({"a b c d"}), {.model = "recent"});
+  const v1::RecommendResponse reply = model.Ask(RequestFor({"b", "a", "c", "b"}, 20, true));
+  EXPECT_THAT(IdsOf(reply), ElementsAre("b", "c", "a", "d"));
+  EXPECT_EQ(reply.items(3).source(), v1::SOURCE_POPULAR);
+}
+
+TEST(Baselines, ItemKnnMatchesASumWorkedOnPaper) {
+  const TrainedModel model(
+      LogOf({"a x", "b x", "b y"}),
+      {.model = "item-knn", .settings = {"recency=0", "popularity=0", "decay=0.5"}});
+  const v1::RecommendResponse reply = model.Ask(RequestFor({"a", "b"}, 2));
+  EXPECT_THAT(IdsOf(reply), ElementsAre("x", "y"));
+  EXPECT_FLOAT_EQ(reply.items(0).score(), 0.5F / std::sqrt(2.0F) + 0.5F);
+  EXPECT_FLOAT_EQ(reply.items(1).score(), 1 / std::sqrt(2.0F));
+}
+
+TEST(Baselines, SessionKnnMatchesASumWorkedOnPaper) {
+  const TrainedModel model(LogOf({"a b x y", "z a", "x y"}),
+                           {.model = "session-knn",
+                            .settings = {"recency=0", "rarity=0", "decay=0.5", "closeness=0.5"}});
+  // The first session is as similar as 1.5 / sqrt(4), and the second as 0.5 / sqrt(2).
+  const v1::RecommendResponse reply = model.Ask(RequestFor({"a", "b"}));
+  EXPECT_THAT(IdsOf(reply), ElementsAre("x", "y", "z"));
+  EXPECT_FLOAT_EQ(reply.items(0).score(), 0.75F * 0.5F);
+  EXPECT_FLOAT_EQ(reply.items(1).score(), 0.75F * 0.25F);
+  EXPECT_FLOAT_EQ(reply.items(2).score(), 0.25F / std::sqrt(2.0F));
+}
+
+}  // namespace
+}  // namespace spare

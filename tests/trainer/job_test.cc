@@ -1,0 +1,90 @@
+#include "trainer/job.h"
+
+#include "absl/strings/str_join.h"
+#include "tests/support/trained.h"
+
+namespace spare {
+namespace {
+
+Blobs Stored(const TrainedModel& model) {
+  return Must(model.store.Read(model.trained.version)).blobs;
+}
+
+TEST(Job, TheSameSeedAndThreadsGiveTheSameModel) {
+  const EventLog log = GenerateShop({.sessions = 1200});
+  const Blobs first = Stored(TrainedModel(log, {.threads = 2}));
+  const Blobs again = Stored(TrainedModel(log, {.threads = 2}));
+  const Blobs other = Stored(TrainedModel(log, {.seed = 2, .threads = 2}));
+  for (const char* blob :
+       {"item_vectors.f32", "encoder.safetensors", "ranker.safetensors", "self_test.pb"}) {
+    EXPECT_TRUE(first.at(blob) == again.at(blob)) << blob;
+    EXPECT_FALSE(first.at(blob) == other.at(blob)) << blob;
+  }
+}
+
+TEST(Job, TheDefaultBeatsEveryBaselineOnTheGeneratedShop) {
+  const std::vector<Evaluation>& check = Shop().trained.check;
+  ASSERT_EQ(check.size(), 5);
+  for (const Evaluation& baseline : std::span(check).subspan(1)) {
+    EXPECT_GT(check[0].overall.mrr.at(20).mean, baseline.overall.mrr.at(20).mean) << baseline.model;
+    EXPECT_GT(check[0].discovery.hit_rate.at(20).mean, baseline.discovery.hit_rate.at(20).mean)
+        << baseline.model;
+  }
+}
+
+TEST(Job, WithAFewDozenSessionsItIsNoWorseThanTheBaselines) {
+  const EventLog whole = GenerateShop({.sessions = 1048});
+  Ids oldest;
+  for (size_t s = 0; s < 48; ++s)
+    oldest.push_back(absl::StrJoin(IdsOf(whole.catalog, whole.sessions[s]), " "));
+  const Exam exam(whole.catalog, whole.sessions, oldest.size(), SIZE_MAX);
+  const auto evaluate = [&](std::string_view name) {
+    const TrainedModel model(LogOf(oldest), {.model = std::string(name)});
+    return Must(Evaluate(SubjectOf(model.recommender), exam, std::vector{20}, 2));
+  };
+  const Evaluation own = evaluate("spare");
+  for (const char* name : {"popular", "recent", "item-knn", "session-knn"}) {
+    const Evaluation baseline = evaluate(name);
+    for (const auto part : {&Evaluation::overall, &Evaluation::discovery}) {
+      EXPECT_GE((own.*part).hit_rate.at(20).high, (baseline.*part).hit_rate.at(20).mean) << name;
+      EXPECT_GE((own.*part).mrr.at(20).high, (baseline.*part).mrr.at(20).mean) << name;
+    }
+  }
+}
+
+// The newest sessions hold a pair that occurs nowhere else.
+TEST(Job, TheCheckHasNotSeenItsSessionsButThePublishedModelHas) {
+  std::mt19937 random(1);
+  EventLog log = RandomLog(180, 60, random);
+  for (int i = 0; i < 20; ++i) log.Add(std::vector<std::string_view>{"kettle", "tea"});
+  const TrainedModel model(log);
+  for (const Evaluation& evaluation : model.trained.check) {
+    EXPECT_EQ(evaluation.unknown_targets, 20);
+    EXPECT_EQ(evaluation.overall.hit_rate.at(20).mean, 0);
+  }
+  EXPECT_EQ(IdsOf(model.Ask(RequestFor({"kettle"}, 1))), Ids{"tea"});
+}
+
+TEST(Job, TheSmallestLogsTrain) {
+  EXPECT_EQ(IdsOf(TrainedModel(LogOf({"a b"})).Ask(RequestFor({"a"}))), Ids{"b"});
+  EXPECT_EQ(IdsOf(TrainedModel(LogOf(Ids(30, "a a"))).Ask(RequestFor({"a"}, 5, true))), Ids{"a"});
+  Ids disjoint;
+  for (int i = 0; i < 30; ++i) disjoint.push_back(absl::StrCat("a", i, " b", i));
+  EXPECT_EQ(IdsOf(TrainedModel(LogOf(disjoint)).Ask(RequestFor({"a7"}, 1))), Ids{"b7"});
+}
+
+TEST(Job, AModelTrainedOnCudaServesTheSameOnTheCpu) {
+  if (!ChooseDevice("cuda").ok()) GTEST_SKIP() << "no GPU";
+  const TrainedModel model(Shop().log, {.device = Device::kCuda});
+  EXPECT_NEAR(model.trained.check[0].overall.hit_rate.at(20).mean,
+              Shop().trained.check[0].overall.hit_rate.at(20).mean, 0.03);
+  const Subject on_cpu =
+      SubjectOf(Must(Recommender::Open(model.store, model.trained.version, Device::kCpu)));
+  for (size_t s = 0; s < 50; ++s) {
+    const v1::RecommendRequest request = RequestFor(model.SessionIds(s));
+    ExpectSameItems(Must(on_cpu.AskOne(request)), model.Ask(request));
+  }
+}
+
+}  // namespace
+}  // namespace spare
