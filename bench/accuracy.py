@@ -1,10 +1,19 @@
 """The accuracy tables of docs/benchmarks.md, measured through a running server."""
 
-import os
-from concurrent.futures import ThreadPoolExecutor
 from statistics import mean
 
-from harness import DATA, WORK, Json, Split, print_table, run_once, serving, standard_split, train
+from harness import (
+    DATA,
+    WORK,
+    Json,
+    Split,
+    print_table,
+    run_once,
+    serving,
+    standard_split,
+    train,
+    workers,
+)
 
 SPLITS = ["tmall", "retailrocket", "diginetica", "gowalla"]
 SEEDS = [1, 2]
@@ -19,7 +28,7 @@ PUBLISHED = {
 PARTS = {
     "without the second stage": "second_stage=0",
     "without the second stage's graph": "ranker_graph=0",
-    "without the graph in item vectors": "neighbours=0",
+    "without the graph in item vectors": "graph=none",
     "without the catch-up's passes": "catch_up=0",
 }
 
@@ -72,10 +81,10 @@ def baseline_rows(results: list[Json], count: int) -> list[list[str]]:
 def main() -> None:
     splits = [standard_split(name) for name in SPLITS]
     small = small_splits()
-    with ThreadPoolExecutor(min(len(os.sched_getaffinity(0)), 8)) as pool:
+    with workers() as pool:
         seeds = [pool.map(measure, splits, [""] * 4, [seed] * 4) for seed in SEEDS]
         shops = pool.map(measure, small)
-        parts = {label: pool.map(measure, splits, [part] * 4) for label, part in PARTS.items()}
+        parts = {label: pool.map(measure, splits[:2], [part] * 2) for label, part in PARTS.items()}
 
         by_seed = [list(results) for results in seeds]
         first = by_seed[0]
@@ -92,7 +101,7 @@ def main() -> None:
 
         print("What each part contributes, against the first seed\n")
         rows = [[label, *map(difference, runs, first)] for label, runs in parts.items()]
-        print_table(["", *SPLITS], rows)
+        print_table(["", *SPLITS[:2]], rows)
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ import os
 import subprocess
 import sys
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -51,19 +52,24 @@ def run_once(result: Path, *arguments: object) -> Json:
     return loaded
 
 
-def train(split: Split, setting: str = "", seed: int = 1) -> tuple[Path, Json]:
-    """Trains on one core, and returns the store and what `train` printed."""
-    store = WORK / f"{split.name}-{setting or 'default'}-{seed}"
-    flags = [
-        "--seed",
-        seed,
-        "--threads",
-        1,
-        "--device",
-        "cpu",
-        *(["--set", setting] if setting else []),
-    ]
+def train(split: Split, choices: str = "", seed: int = 1) -> tuple[Path, Json]:
+    """Trains on one core, and returns the store and what `train` printed.
+
+    `choices` are flags and KEY=VALUE settings. A bare --items gets the split's item file.
+    """
+    settings = dict(word.split("=") for word in choices.split() if not word.startswith("--"))
+    flags = [word for word in choices.split() if word.startswith("--")]
+    flags += [f"--set={key}={value}" for key, value in sorted(settings.items())]
+    flags += [f"--seed={seed}", "--threads=1", "--device=cpu"]
+    store = WORK / f"{split.name}-{hashlib.sha256(repr(flags).encode()).hexdigest()[:8]}"
+    if "--items" in flags:
+        flags.insert(flags.index("--items") + 1, str(split.train.parent / "items.csv"))
     return store, run_once(store / "train.json", "train", split.train, "--store", store, *flags)
+
+
+def workers() -> ThreadPoolExecutor:
+    """Runs a job of one thread on each core."""
+    return ThreadPoolExecutor(min(len(os.sched_getaffinity(0)), 8))
 
 
 @contextlib.contextmanager

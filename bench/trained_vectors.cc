@@ -2,7 +2,7 @@
 
 #include "core/status.h"
 #include "data/event_log.h"
-#include "models/spare/first_stage.h"
+#include "models/neural/first_stage.h"
 #include "store/store.h"
 
 namespace spare {

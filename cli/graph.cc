@@ -40,7 +40,7 @@ class Graph : public Command {
     };
     SPARE_ASSIGN_OR_RETURN(Version stored, store.Read(version_, wanted));
     SPARE_ASSIGN_OR_RETURN(catalog_, Catalog::Take(stored.blobs));
-    if (stored.blobs.empty()) {
+    if (!ItemGraph::IsIn(stored.blobs)) {
       return BadInput("the model ", stored.manifest.training().model(), " has no item graph");
     }
     SPARE_ASSIGN_OR_RETURN(graph_, ItemGraph::Take(stored.blobs));

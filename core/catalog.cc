@@ -3,7 +3,9 @@
 #include <utility>
 
 #include "absl/log/absl_check.h"
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/str_split.h"
 #include "core/status.h"
 #include "spare/store/v1/version.pb.h"
 
@@ -59,6 +61,13 @@ absl::StatusOr<Catalog> Catalog::Take(Blobs& blobs) {
         {attribute.name(), {attribute.values().begin(), attribute.values().end()}});
   }
   return catalog;
+}
+
+std::vector<std::string_view> SplitValues(std::string_view text) {
+  std::vector<std::string_view> values =
+      absl::StrSplit(text, Catalog::kValueSeparator, absl::SkipWhitespace());
+  for (std::string_view& value : values) value = absl::StripAsciiWhitespace(value);
+  return values;
 }
 
 }  // namespace spare

@@ -19,6 +19,9 @@ class Catalog {
  public:
   static constexpr char kBlob[] = "catalog.pb";
 
+  // Stands between an item's several values of one attribute, as in "red|blue".
+  static constexpr char kValueSeparator = '|';
+
   struct Attribute {
     std::string name;
     std::vector<std::string> values;  // By item; empty where the item lacks it.
@@ -47,5 +50,8 @@ class Catalog {
   absl::flat_hash_map<std::string, ItemIndex> indexes_;
   std::vector<Attribute> attributes_;
 };
+
+// The values in an attribute's text, without the spaces around them.
+std::vector<std::string_view> SplitValues(std::string_view text);
 
 }  // namespace spare

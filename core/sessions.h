@@ -43,19 +43,4 @@ class History {
   size_t items_ = 0;
 };
 
-// One event of a history.
-struct Occurrence {
-  uint32_t session;
-  uint32_t position;
-};
-
-// Each item's events, oldest first.
-inline Rows<Occurrence> Occurrences(const History& history) {
-  return GroupIntoRows<Occurrence>(history.items(), [&](const auto& emit) {
-    for (uint32_t s = 0; s < history.size(); ++s) {
-      for (uint32_t i = 0; i < history[s].size(); ++i) emit(history[s][i], Occurrence{s, i});
-    }
-  });
-}
-
 }  // namespace spare

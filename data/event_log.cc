@@ -1,6 +1,7 @@
 #include "data/event_log.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
@@ -21,6 +22,18 @@ bool EventLog::Add(std::span<const std::string_view> item_ids) {
   for (const std::string_view id : item_ids) session.push_back(catalog.Intern(id));
   sessions.Add(session);
   return true;
+}
+
+void EventLog::KeepNewest(size_t count) {
+  const Catalog all_items = std::exchange(catalog, {});
+  const Sessions all = std::exchange(sessions, {});
+  std::vector<std::string_view> ids;
+  for (size_t s = all.size() - count; s < all.size(); ++s) {
+    ids.clear();
+    for (const ItemIndex item : all[s]) ids.emplace_back(all_items.id(item));
+    Add(ids);
+  }
+  if (!end_times.empty()) end_times.erase(end_times.begin(), end_times.end() - count);
 }
 
 absl::StatusOr<EventLog> ReadEventLog(std::span<const std::string> paths,

@@ -25,6 +25,10 @@ struct EventLog {
 
   // Appends a session, or counts it as left out. Returns whether it was kept.
   bool Add(std::span<const std::string_view> item_ids);
+
+  // Drops all but the newest `count` sessions, and the items that only the others had. Call before
+  // the items get attributes.
+  void KeepNewest(size_t count);
 };
 
 // An empty name means that the column is found by its usual names.

@@ -13,16 +13,29 @@ namespace {
 
 using Attribute = Catalog::Attribute;
 
-// An item may have several rows, as long as they do not disagree.
-absl::Status SetValue(std::string_view value, ItemIndex item, Attribute& attribute) {
+constexpr size_t kMaxValues = 1000;
+
+// An item may have several rows. Their values add up, except that it has one name and one price.
+absl::Status AddValue(std::string_view value, ItemIndex item, Attribute& attribute) {
   std::string& stored = attribute.values[item];
   if (value.empty() || value == stored) return absl::OkStatus();
   if (!IsUtf8(value)) return BadInput(Quoted(value), " is not UTF-8; save the file as UTF-8");
-  if (!stored.empty()) {
+  if (stored.empty()) {
+    stored = value;
+    return absl::OkStatus();
+  }
+  const std::string name = Simplified(attribute.name);
+  if (name.ends_with("name") || name.ends_with("title") || name.ends_with("price")) {
     return BadInput("an earlier row gave this item's ", Quoted(attribute.name), " as ",
                     Quoted(stored), ", and this one as ", Quoted(value));
   }
-  stored = value;
+  for (const std::string_view part : SplitValues(value)) {
+    const std::vector<std::string_view> known = SplitValues(stored);
+    if (std::ranges::count(known, part) > 0) continue;
+    if (known.size() >= kMaxValues)
+      return BadInput("this item has over ", kMaxValues, " values of ", Quoted(attribute.name));
+    (stored += Catalog::kValueSeparator) += part;
+  }
   return absl::OkStatus();
 }
 
@@ -52,7 +65,7 @@ absl::Status ReadItemFile(const std::string& path, std::string_view id_column, E
     if (!item) return absl::OkStatus();
     listed[*item] = true;
     for (auto& [column, attribute] : attributes) {
-      SPARE_RETURN_IF_ERROR(SetValue(row[column], *item, attribute));
+      SPARE_RETURN_IF_ERROR(AddValue(row[column], *item, attribute));
     }
     return absl::OkStatus();
   }));

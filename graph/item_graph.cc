@@ -24,6 +24,16 @@ ItemGraph ItemGraph::Build(const History& history, LinkOptions options, size_t n
   return graph;
 }
 
+ItemGraph ItemGraph::OfDirectLinks(Rows<Link> links) {
+  auto neighbours = GroupIntoRows<Neighbour>(links.size(), [&](const auto& emit) {
+    for (size_t item = 0; item < links.size(); ++item) {
+      for (const Link& link : links[item])
+        emit(item, Neighbour{link.item, link.strength, Neighbour::kDirect});
+    }
+  });
+  return {std::move(links), std::move(neighbours)};
+}
+
 std::vector<ItemGraph::Edge> ItemGraph::Edges(ItemIndex source) const {
   std::vector<Edge> edges;
   for (const Neighbour& neighbour : neighbours_[source]) {

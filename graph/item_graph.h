@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -27,6 +28,13 @@ class ItemGraph {
 
   ItemGraph() = default;
 
+  // Every step of a neighbour's path must be among `links`.
+  ItemGraph(Rows<Link> links, Rows<Neighbour> neighbours)
+      : links_(std::move(links)), neighbours_(std::move(neighbours)) {}
+
+  // A graph without shortcuts: an item's neighbours are its links.
+  static ItemGraph OfDirectLinks(Rows<Link> links);
+
   // Keeps each item's `neighbours` nearest, and at least the links that their paths can use.
   static ItemGraph Build(const History& history, LinkOptions options, size_t neighbours);
 
@@ -43,6 +51,7 @@ class ItemGraph {
 
   void Save(Blobs& blobs) const;
   static bool IsBlob(std::string_view name) { return name.starts_with("graph."); }
+  static bool IsIn(const Blobs& blobs) { return blobs.contains("graph.links.values"); }
   static absl::StatusOr<ItemGraph> Take(Blobs& blobs);
 
  private:

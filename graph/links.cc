@@ -9,6 +9,19 @@
 namespace spare {
 namespace {
 
+struct Occurrence {
+  uint32_t session;
+  uint32_t position;
+};
+
+Rows<Occurrence> Occurrences(const History& history) {
+  return GroupIntoRows<Occurrence>(history.items(), [&](const auto& emit) {
+    for (uint32_t s = 0; s < history.size(); ++s) {
+      for (uint32_t i = 0; i < history[s].size(); ++i) emit(history[s][i], Occurrence{s, i});
+    }
+  });
+}
+
 // Walks the pairs that an item is in.
 class Pairs {
  public:

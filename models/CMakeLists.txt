@@ -1,4 +1,5 @@
 spare_library(models
   PUBLIC spare_core spare_graph spare_scoring
   PRIVATE nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX torch)
-spare_embed(spare_models spare/encoder.torchscript spare/ranker.torchscript)
+spare_embed(spare_models spare/encoder.torchscript spare/ranker.torchscript
+  srgnn/srgnn.torchscript)

@@ -8,6 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "core/blobs.h"
+#include "core/catalog.h"
 #include "core/item.h"
 #include "core/item_mask.h"
 #include "core/progress.h"
@@ -47,6 +48,7 @@ struct LearnerOptions {
   uint32_t seed = 0;
   int threads = 1;
   Device device = Device::kCpu;
+  const Catalog* catalog = nullptr;  // The log's, for its attributes. It outlives the learner.
 };
 
 // A model in training.
@@ -63,7 +65,7 @@ class Learner {
 struct Architecture {
   std::string_view name;
   bool is_baseline;
-  std::span<const Setting> settings;
+  std::vector<Setting> settings;
   std::unique_ptr<Learner> (*make_learner)(const LearnerOptions& options);
 
   // Takes its blobs out of `blobs`.

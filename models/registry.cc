@@ -8,13 +8,16 @@
 #include "core/text.h"
 #include "models/baselines/baselines.h"
 #include "models/spare/spare.h"
+#include "models/srgnn/srgnn.h"
 
 namespace spare {
 
 std::span<const Architecture> Architectures() {
   static const std::array kAll = {
-      SpareArchitecture(),   PopularArchitecture(),    RecentArchitecture(),
-      ItemKnnArchitecture(), SessionKnnArchitecture(),
+      SpareArchitecture(),         SparePaperArchitecture(),    SrgnnArchitecture(),
+      SrgnnLastSideArchitecture(), SrgnnMeanSideArchitecture(), SrgnnAdaptiveArchitecture(),
+      PopularArchitecture(),       RecentArchitecture(),        ItemKnnArchitecture(),
+      SessionKnnArchitecture(),
   };
   return kAll;
 }

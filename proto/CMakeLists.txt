@@ -1,7 +1,8 @@
 set(generated ${PROJECT_BINARY_DIR}/generated)
 file(MAKE_DIRECTORY ${generated})
 
-add_library(spare_proto STATIC spare/v1/recommender.proto spare/store/v1/version.proto)
+add_library(spare_proto STATIC
+  grpc/health/v1/health.proto spare/store/v1/version.proto spare/v1/recommender.proto)
 protobuf_generate(TARGET spare_proto IMPORT_DIRS ${CMAKE_CURRENT_SOURCE_DIR}
                   PROTOC_OUT_DIR ${generated})
 target_include_directories(spare_proto SYSTEM PUBLIC ${generated})

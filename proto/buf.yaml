@@ -2,3 +2,4 @@ version: v2
 lint:
   use: [STANDARD]
   except: [SERVICE_SUFFIX]
+  ignore: [grpc]

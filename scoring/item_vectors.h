@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <string>
 #include <vector>
 
 #include "core/blobs.h"
@@ -19,16 +20,15 @@ struct ItemVectors {
     return std::span(values).subspan(item * dimensions, dimensions);
   }
 
-  void Save(Blobs& blobs) const {
-    PutValue<uint64_t>("item_vectors.dimensions", dimensions, blobs);
-    PutArray<float>("item_vectors.f32", values, blobs);
+  void Save(const std::string& name, Blobs& blobs) const {
+    PutValue<uint64_t>(name + ".dimensions", dimensions, blobs);
+    PutArray<float>(name + ".f32", values, blobs);
   }
 
-  static absl::StatusOr<ItemVectors> Take(Blobs& blobs) {
+  static absl::StatusOr<ItemVectors> Take(const std::string& name, Blobs& blobs) {
     ItemVectors vectors;
-    SPARE_ASSIGN_OR_RETURN(vectors.dimensions,
-                           TakeValue<uint64_t>("item_vectors.dimensions", blobs));
-    SPARE_ASSIGN_OR_RETURN(vectors.values, TakeArray<float>("item_vectors.f32", blobs));
+    SPARE_ASSIGN_OR_RETURN(vectors.dimensions, TakeValue<uint64_t>(name + ".dimensions", blobs));
+    SPARE_ASSIGN_OR_RETURN(vectors.values, TakeArray<float>(name + ".f32", blobs));
     return vectors;
   }
 };

@@ -6,8 +6,7 @@
 #include <cstring>
 #include <limits>
 
-// Vectors are kept in arrays here, which scalable ones cannot be; those processors use NEON.
-#define HWY_DISABLED_TARGETS (HWY_ALL_SVE | HWY_RVV | HWY_SCALAR | HWY_SSSE3)
+#include "scoring/targets.h"
 
 // Highway compiles this file once for each instruction set.
 // clang-format off

@@ -26,6 +26,7 @@ LIBRARIES = {
     "rocksdb": ["store"],
     "openssl": ["store"],
     "inja": ["eval"],
+    "grpc": ["server"],
     "grpcpp": ["client", "server"],
     "prometheus": ["server"],
     "CLI": ["cli"],

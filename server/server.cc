@@ -9,6 +9,7 @@
 #include "absl/time/clock.h"
 #include "core/status.h"
 #include "core/text.h"
+#include "grpc/health/v1/health.pb.h"
 #include "grpcpp/ext/proto_server_reflection_plugin.h"
 #include "grpcpp/health_check_service_interface.h"
 #include "grpcpp/security/server_credentials.h"
@@ -89,6 +90,7 @@ class GrpcServer : public Server {
     static std::once_flag once;
     std::call_once(once, [] {
       grpc::EnableDefaultHealthCheckService(true);
+      google::protobuf::LinkMessageReflection<grpc::health::v1::HealthCheckRequest>();
       grpc::reflection::InitProtoReflectionServerBuilderPlugin();
     });
     int port = 0;

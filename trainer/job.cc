@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "absl/strings/str_format.h"
 #include "absl/time/clock.h"
 #include "core/status.h"
 #include "eval/baselines.h"
@@ -16,9 +15,7 @@
 namespace spare {
 namespace {
 
-// The check takes a tenth of the sessions up to this many, and this many targets from each.
-constexpr size_t kMaxCheckSessions = 2000;
-constexpr size_t kMaxCheckTargets = 50;
+constexpr size_t kMaxCheckTargets = 50;  // From each session.
 constexpr std::array kCutoffs = {10, 20};
 
 google::protobuf::Timestamp ToTimestamp(absl::Time time) {
@@ -57,8 +54,8 @@ absl::Status CompleteVersion(const EventLog& log, const Architecture& architectu
 void Describe(const EventLog& log, const Architecture& architecture, const LearnerOptions& options,
               store::v1::Training& training) {
   training.set_model(architecture.name);
-  for (const auto& [name, value] : options.settings.values()) {
-    (*training.mutable_settings())[name] = absl::StrFormat("%.10g", value);
+  for (const auto& [name, value] : options.settings.Texts()) {
+    (*training.mutable_settings())[name] = value;
   }
   training.set_seed(options.seed);
   training.set_threads(options.threads);
@@ -72,11 +69,13 @@ void Describe(const EventLog& log, const Architecture& architecture, const Learn
 }  // namespace
 
 absl::StatusOr<Trained> TrainAndPublish(const EventLog& log, const Architecture& architecture,
-                                        const LearnerOptions& options, const Store& store,
-                                        Progress& progress) {
+                                        LearnerOptions options, const Store& store,
+                                        Progress& progress, const JobOptions& job) {
+  options.catalog = &log.catalog;
   const absl::Time start = absl::Now();
   SPARE_RETURN_IF_ERROR(store.Prepare());
-  Trained trained = {.checked_sessions = std::min(log.sessions.size() / 10, kMaxCheckSessions)};
+  Trained trained = {.checked_sessions =
+                         std::min<size_t>(log.sessions.size() / 10, job.check_sessions)};
   store::v1::Training& training = trained.training;
   Describe(log, architecture, options, training);
   CurveRecorder recorder(progress, training);

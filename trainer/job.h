@@ -13,6 +13,11 @@
 
 namespace spare {
 
+struct JobOptions {
+  // The check takes a tenth of the sessions, up to this many.
+  int check_sessions = 2000;
+};
+
 struct Trained {
   std::string version;
   store::v1::Training training;
@@ -26,7 +31,7 @@ struct Trained {
 // Trains a model on all but the newest sessions of `log`, checks it on those, lets it take them in
 // too, and publishes it as the store's current version.
 absl::StatusOr<Trained> TrainAndPublish(const EventLog& log, const Architecture& architecture,
-                                        const LearnerOptions& options, const Store& store,
-                                        Progress& progress);
+                                        LearnerOptions options, const Store& store,
+                                        Progress& progress, const JobOptions& job = {});
 
 }  // namespace spare

@@ -86,7 +86,11 @@ class ItemKnn : public Baseline {
 }  // namespace
 
 Architecture ItemKnnArchitecture() {
-  return {"item-knn", true, kSettings, MakeCountingLearner<Count>, ItemKnn::Load};
+  return {"item-knn",
+          true,
+          {kSettings.begin(), kSettings.end()},
+          MakeCountingLearner<Count>,
+          ItemKnn::Load};
 }
 
 }  // namespace spare

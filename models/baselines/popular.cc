@@ -30,7 +30,7 @@ absl::StatusOr<std::unique_ptr<Model>> Load(Blobs& /*blobs*/, Device /*device*/)
 }  // namespace
 
 Architecture PopularArchitecture() {
-  return {"popular", true, kSettings, MakeCountingLearner<Count>, Load};
+  return {"popular", true, {kSettings.begin(), kSettings.end()}, MakeCountingLearner<Count>, Load};
 }
 
 }  // namespace spare

@@ -147,7 +147,11 @@ class SessionKnn : public Baseline {
 }  // namespace
 
 Architecture SessionKnnArchitecture() {
-  return {"session-knn", true, kSettings, MakeCountingLearner<Count>, SessionKnn::Load};
+  return {"session-knn",
+          true,
+          {kSettings.begin(), kSettings.end()},
+          MakeCountingLearner<Count>,
+          SessionKnn::Load};
 }
 
 }  // namespace spare

@@ -1,7 +1,6 @@
 #include "models/neural/adam.h"
 
 #include <ATen/ops/_fused_adam.h>
-#include <ATen/ops/zeros.h>
 #include <ATen/ops/zeros_like.h>
 #include <c10/core/GradMode.h>
 
@@ -23,8 +22,15 @@ float ScheduledRate(float peak, size_t step, size_t steps) {
   return peak * std::min(done / kWarmUp, (1 - done) / (1 - kWarmUp));
 }
 
-Adam::Adam(std::vector<at::Tensor> parameters)
-    : parameters_(std::move(parameters)), steps_(at::zeros({}, parameters_.front().options())) {
+void AdamStep(at::TensorList weights, at::TensorList gradients, at::TensorList means,
+              at::TensorList variances, int64_t count, StepSize size) {
+  const c10::NoGradGuard no_gradients;
+  const std::vector counts(weights.size(), weights.front().new_full({}, count));
+  at::_fused_adam_(weights, gradients, means, variances, {}, counts, size.rate, kBeta1, kBeta2,
+                   size.l2, kEpsilon, /*amsgrad=*/false, /*maximize=*/false);
+}
+
+Adam::Adam(std::vector<at::Tensor> parameters) : parameters_(std::move(parameters)) {
   for (const at::Tensor& parameter : parameters_) {
     means_.push_back(at::zeros_like(parameter));
     variances_.push_back(at::zeros_like(parameter));
@@ -32,15 +38,12 @@ Adam::Adam(std::vector<at::Tensor> parameters)
 }
 
 void Adam::Step(StepSize step) {
-  const c10::NoGradGuard no_gradients;
   std::vector<at::Tensor> gradients;
   gradients.reserve(parameters_.size());
   for (const at::Tensor& parameter : parameters_) {
     gradients.push_back(std::exchange(parameter.mutable_grad(), {}).contiguous());
   }
-  at::_fused_adam_(parameters_, gradients, means_, variances_, {},
-                   std::vector(parameters_.size(), steps_.add_(1)), step.rate, kBeta1, kBeta2,
-                   step.l2, kEpsilon, /*amsgrad=*/false, /*maximize=*/false);
+  AdamStep(parameters_, gradients, means_, variances_, ++steps_, step);
 }
 
 }  // namespace spare

@@ -14,7 +14,11 @@ struct StepSize {
 // The learning rate for `step` of `steps`: a linear rise to `peak`, then a linear fall to nothing.
 float ScheduledRate(float peak, size_t step, size_t steps);
 
-// Adam (Kingma and Ba, 2015) for a network's parameters.
+// Takes step `count`, from 1, of Adam (Kingma and Ba, 2015), in place.
+void AdamStep(at::TensorList weights, at::TensorList gradients, at::TensorList means,
+              at::TensorList variances, int64_t count, StepSize size);
+
+// Adam for a network's parameters.
 class Adam {
  public:
   explicit Adam(std::vector<at::Tensor> parameters);
@@ -26,7 +30,7 @@ class Adam {
   std::vector<at::Tensor> parameters_;
   std::vector<at::Tensor> means_;
   std::vector<at::Tensor> variances_;
-  at::Tensor steps_;
+  int64_t steps_ = 0;
 };
 
 }  // namespace spare

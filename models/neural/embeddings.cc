@@ -2,6 +2,7 @@
 
 #include <ATen/ops/cat.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "scoring/tensors.h"
@@ -14,17 +15,25 @@ constexpr float kEpsilon = 1e-8F;
 
 }  // namespace
 
-Embeddings::Embeddings(const at::Tensor& weights)
-    : weights_(weights), variances_(weights.new_zeros({weights.size(0), 1})) {}
+Embeddings::Embeddings(const at::Tensor& weights, Optimiser optimiser)
+    : optimiser_(optimiser),
+      weights_(weights),
+      means_(weights.new_zeros(
+          {weights.size(0), optimiser == Optimiser::kAdam ? weights.size(1) : 0})),
+      variances_(weights.new_zeros({weights.size(0), std::max<int64_t>(means_.size(1), 1)})) {}
 
 Embeddings::Embeddings(const Embeddings& other)
-    : weights_(other.weights_.clone()),
+    : optimiser_(other.optimiser_),
+      weights_(other.weights_.clone()),
+      means_(other.means_.clone()),
       variances_(other.variances_.clone()),
       steps_(other.steps_) {}
 
 void Embeddings::Append(const at::Tensor& weights) {
   weights_ = at::cat({weights_, weights});
-  variances_ = at::cat({variances_, weights.new_zeros({weights.size(0), 1})});
+  for (at::Tensor* state : {&means_, &variances_}) {
+    *state = at::cat({*state, weights.new_zeros({weights.size(0), state->size(1)})});
+  }
 }
 
 float Embeddings::NextCorrection() {
@@ -32,6 +41,10 @@ float Embeddings::NextCorrection() {
 }
 
 void Embeddings::Step(std::span<const int64_t> rows, const at::Tensor& gradient, StepSize size) {
+  if (optimiser_ == Optimiser::kAdam) {
+    StepWithAdam(rows, gradient, size);
+    return;
+  }
   if (!weights_.is_cpu()) {
     StepWithOperators(rows, gradient, size);
     return;
@@ -74,6 +87,16 @@ void Embeddings::StepWithOperators(std::span<const int64_t> rows, const at::Tens
   weights.addcdiv_(slope, variances.mul(NextCorrection()).sqrt_().add_(kEpsilon), -size.rate);
   weights_.index_copy_(0, index, weights);
   variances_.index_copy_(0, index, variances);
+}
+
+void Embeddings::StepWithAdam(std::span<const int64_t> rows, const at::Tensor& gradient,
+                              StepSize size) {
+  const bool is_whole = std::ssize(rows) == weights_.size(0) && std::ranges::is_sorted(rows);
+  const at::Tensor whole = is_whole
+                               ? gradient
+                               : weights_.new_zeros(weights_.sizes())
+                                     .index_add_(0, AsTensor(rows, weights_.device()), gradient);
+  AdamStep({weights_}, {whole}, {means_}, {variances_}, ++steps_, size);
 }
 
 }  // namespace spare

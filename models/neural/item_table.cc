@@ -2,98 +2,105 @@
 
 #include <ATen/ops/embedding_bag.h>
 
-#include <algorithm>
-#include <numeric>
+#include <ranges>
+#include <utility>
 
 #include "scoring/tensors.h"
 
 namespace spare {
 namespace {
 
-// A sparse matrix, as LibTorch's embedding bags take it.
-struct Sparse {
-  std::vector<int64_t> offsets;
-  std::vector<int64_t> columns;
-  std::vector<float> weights;
+using Sparse = ItemTable::Sparse;
 
-  void StartRow() { offsets.push_back(std::ssize(columns)); }
-
-  void Add(int64_t column, float weight) {
-    columns.push_back(column);
-    weights.push_back(weight);
+template <typename ColumnOf>
+void AddRow(std::span<const Term> terms, const ColumnOf& column_of, Sparse& matrix) {
+  matrix.offsets.push_back(std::ssize(matrix.columns));
+  for (const Term& term : terms) {
+    matrix.columns.push_back(column_of(term.column));
+    matrix.weights.push_back(term.weight);
   }
+}
 
-  at::Tensor Times(const at::Tensor& dense) const {
-    const at::Device device = dense.device();
-    return std::get<0>(at::embedding_bag(
-        dense, AsTensor(columns, device), AsTensor(offsets, device),
-        /*scale_grad_by_freq=*/false, /*mode=*/0, /*sparse=*/false, AsTensor(weights, device)));
-  }
-};
+at::Tensor Times(const Sparse& matrix, const at::Tensor& dense) {
+  const at::Device device = dense.device();
+  return std::get<0>(at::embedding_bag(dense, AsTensor(matrix.columns, device),
+                                       AsTensor(matrix.offsets, device),
+                                       /*scale_grad_by_freq=*/false, /*mode=*/0, /*sparse=*/false,
+                                       AsTensor(matrix.weights, device)));
+}
 
 }  // namespace
 
-at::Tensor ItemTable::Convolve(std::span<const ItemIndex> items) const {
-  Sparse matrix;
-  for (const ItemIndex item : items) {
-    matrix.StartRow();
-    matrix.Add(item, 1);
-    for (const Neighbour& neighbour : neighbours_[item])
-      matrix.Add(neighbour.item, neighbour.strength);
-  }
-  return matrix.Times(embeddings_.weights());
+void ItemTable::SetMatrix(Rows<Term> matrix, size_t layers) {
+  matrix_ = std::move(matrix);
+  layers_ = layers;
+  slots_.assign(size(), -1);
 }
 
-void ItemTable::Update(std::span<const ItemIndex> items, const at::Tensor& gradient,
-                       StepSize step) {
-  slots_.resize(size(), -1);
-  std::vector<int64_t> touched;
-  const auto slot = [&](ItemIndex item) {
-    if (slots_[item] < 0) {
-      slots_[item] = static_cast<int32_t>(touched.size());
-      touched.push_back(item);
-    }
-    return slots_[item];
-  };
-  struct Term {
-    int32_t row;
-    float weight;
-  };
-  const auto for_each_term = [&](const auto& emit) {
-    for (int32_t row = 0; row < items.size(); ++row) {
-      emit(slot(items[row]), Term{row, 1});
-      for (const Neighbour& neighbour : neighbours_[items[row]]) {
-        emit(slot(neighbour.item), Term{row, neighbour.strength});
-      }
-    }
-  };
-  for_each_term([](int32_t /*slot*/, Term /*term*/) {});
-  const Rows<Term> terms = GroupIntoRows<Term>(touched.size(), for_each_term);
-
-  Sparse transposed;
-  for (size_t i = 0; i < touched.size(); ++i) {
-    transposed.StartRow();
-    for (const Term& term : terms[i]) transposed.Add(term.row, term.weight);
-    slots_[touched[i]] = -1;
+ItemTable::Plan ItemTable::PlanFor(std::span<const ItemIndex> items) const {
+  Plan plan = {std::vector<Plan::Layer>(layers_), {items.begin(), items.end()}};
+  for (Plan::Layer& layer : plan.layers) {
+    layer.rows = std::move(plan.touched);
+    plan.touched = PlanLayer(&layer == &plan.layers.back(), layer);
   }
-  embeddings_.Step(touched, transposed.Times(gradient), step);
+  return plan;
 }
 
-ItemVectors ItemTable::Vectors() const {
-  constexpr size_t kChunk = 8192;
-  ItemVectors vectors = {.dimensions = static_cast<size_t>(embeddings_.weights().size(1))};
-  vectors.values.reserve(size() * vectors.dimensions);
-  for (size_t first = 0; first < size(); first += kChunk) {
-    std::vector<ItemIndex> items(std::min(kChunk, size() - first));
-    std::iota(items.begin(), items.end(), first);
-    const at::Tensor chunk = UnitRows(Convolve(items)).cpu();
-    std::ranges::copy(Elements<float>(chunk), std::back_inserter(vectors.values));
+std::vector<int64_t> ItemTable::PlanLayer(bool reads_embeddings, Plan::Layer& layer) const {
+  std::vector<int64_t> used;
+  const auto slot = [&](int64_t column) {
+    if (slots_[column] < 0) {
+      slots_[column] = static_cast<int32_t>(used.size());
+      used.push_back(column);
+    }
+    return slots_[column];
+  };
+  // So that each layer's rows are the start of the next one's, and all items stay in order.
+  if (matrix_.size() == size()) std::ranges::for_each(layer.rows, slot);
+
+  const auto forward_column = [&](int32_t column) {
+    const int32_t place = slot(column);
+    return reads_embeddings ? column : place;
+  };
+  for (const int64_t row : layer.rows) AddRow(matrix_[row], forward_column, layer.forward);
+  const Rows<Term> transposed = GroupIntoRows<Term>(used.size(), [&](const auto& emit) {
+    for (int32_t i = 0; i < layer.rows.size(); ++i) {
+      for (const Term& term : matrix_[layer.rows[i]])
+        emit(slots_[term.column], Term{i, term.weight});
+    }
+  });
+  for (size_t i = 0; i < used.size(); ++i) {
+    AddRow(transposed[i], std::identity(), layer.backward);
+    slots_[used[i]] = -1;
   }
-  return vectors;
+  return used;
+}
+
+at::Tensor ItemTable::Convolve(const Plan& plan) const {
+  const at::Tensor& weights = embeddings_.weights();
+  at::Tensor vectors = weights;
+  for (const Plan::Layer& layer : plan.layers | std::views::reverse) {
+    vectors = Times(layer.forward, vectors);
+    if (layers_ > 1) vectors.add_(weights.index_select(0, AsTensor(layer.rows, weights.device())));
+  }
+  return layers_ > 1 ? vectors.div_(static_cast<double>(layers_ + 1)) : vectors;
+}
+
+void ItemTable::Update(const Plan& plan, const at::Tensor& gradient, StepSize step) {
+  std::vector<at::Tensor> gradients = {gradient.contiguous()};
+  for (const Plan::Layer& layer : plan.layers)
+    gradients.push_back(Times(layer.backward, gradients.back()));
+  const at::Tensor& total = gradients.back();
+  if (layers_ > 1) {
+    for (const at::Tensor& part : std::span(gradients).first(layers_))
+      total.narrow(0, 0, part.size(0)).add_(part);
+    total.div_(static_cast<double>(layers_ + 1));
+  }
+  embeddings_.Step(plan.touched, total, step);
 }
 
 at::Tensor UnitRows(const at::Tensor& rows) {
-  return rows.mul(rows.mul(rows).sum(1, /*keepdim=*/true).add(1e-12).rsqrt());
+  return rows.mul(rows.mul(rows).sum(-1, /*keepdim=*/true).add(1e-12).rsqrt());
 }
 
 }  // namespace spare

@@ -69,13 +69,17 @@ at::Tensor SampledSoftmax::Loss(const at::Tensor& session_vectors, const at::Ten
     }
   }
 
-  // Logits are bounded by a session vector's length, so their exponentials cannot overflow.
   const at::Device device = session_vectors.device();
   const at::Tensor logits =
       at::addmm(AsTensor(log_weights, device), session_vectors, sample_vectors.t());
-  // Autograd need not know of this: the exponential, and so the gradient, becomes next to nothing.
+  // Autograd need not know of these: a struck-out exponential, and so its gradient, is next to
+  // nothing, and a logit so high that the sum could overflow is still pushed down.
   constexpr float kNegligible = -50;
-  logits.detach().view(-1).index_fill_(0, AsTensor(struck_out, device), kNegligible);
+  constexpr float kHighest = 70;
+  logits.detach()
+      .view(-1)
+      .index_fill_(0, AsTensor(struck_out, device), kNegligible)
+      .clamp_max_(kHighest);
   const at::Tensor rivals = logits.exp_().sum(1).log();
   return at::softplus(rivals.sub(session_vectors.mul(target_vectors).sum(1))).mean();
 }

@@ -16,15 +16,18 @@ struct Script::Module {
   at::Device device;
 };
 
-Script::Script(std::string name, std::string_view source, const NamedTensors& parameters,
-               const NamedTensors& constants, at::Device device)
+Script::Script(std::string name, std::string_view source, const Attributes& attributes,
+               at::Device device)
     : module_(std::make_shared<Module>(torch::jit::Module(std::move(name)), device)) {
   torch::jit::Module& module = module_->module;
   module.register_attribute("training", c10::BoolType::get(), false);
-  for (const auto& [parameter, tensor] : parameters) {
+  for (const auto& [parameter, tensor] : attributes.parameters) {
     module.register_parameter(parameter, tensor.to(device).requires_grad_(), /*is_buffer=*/false);
   }
-  for (const auto& [buffer, tensor] : constants) module.register_buffer(buffer, tensor.to(device));
+  for (const auto& [buffer, tensor] : attributes.constants)
+    module.register_buffer(buffer, tensor.to(device));
+  for (const auto& [flag, value] : attributes.switches)
+    module.register_attribute(flag, c10::BoolType::get(), value);
   module.define(std::string(source));
 }
 

@@ -18,9 +18,15 @@ using NamedTensors = std::vector<std::pair<std::string, at::Tensor>>;
 // Copies share the module. Run is safe to call from several threads. It throws on failure.
 class Script {
  public:
-  // `source` holds the methods, which read the parameters and constants as attributes of `self`.
-  Script(std::string name, std::string_view source, const NamedTensors& parameters,
-         const NamedTensors& constants, at::Device device);
+  struct Attributes {
+    NamedTensors parameters;
+    NamedTensors constants;
+    std::vector<std::pair<std::string, bool>> switches;
+  };
+
+  // `source` holds the methods, which read the attributes from `self`.
+  Script(std::string name, std::string_view source, const Attributes& attributes,
+         at::Device device);
 
   // Loads what Save wrote. TorchScript accepts damaged bytes, so they must have been verified.
   static absl::StatusOr<std::unique_ptr<Script>> Take(std::string_view name, Blobs& blobs,

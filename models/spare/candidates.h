@@ -8,8 +8,8 @@
 #include "core/blobs.h"
 #include "graph/item_graph.h"
 #include "models/model.h"
+#include "models/neural/first_stage.h"
 #include "models/spare/features.h"
-#include "models/spare/first_stage.h"
 #include "models/spare/item_traits.h"
 
 namespace spare {
@@ -32,7 +32,7 @@ class CandidateSource {
   static constexpr size_t kSources = 10;
   static constexpr float kSourceDecay = 0.75F;
 
-  // Writes all that Take reads besides the first stage.
+  // Writes all that Take reads besides the first stage. Its graph replaces the first stage's own.
   static void Save(const History& history, const LearnerOptions& options, Blobs& blobs);
   static absl::StatusOr<CandidateSource> Take(Blobs& blobs, Device device);
 

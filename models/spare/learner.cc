@@ -1,71 +1,76 @@
-#include <algorithm>
+#include <ATen/ops/full.h>
+
+#include <cmath>
 #include <memory>
 
 #include "core/status.h"
+#include "models/neural/first_stage_learner.h"
 #include "models/spare/candidates.h"
-#include "models/spare/first_stage_learner.h"
 #include "models/spare/ranker_learner.h"
 #include "models/spare/spare.h"
 
 namespace spare {
 namespace {
 
-// Where the newest sessions of `history` begin. A small log gives them a larger share, so that the
-// second stage has something to learn from.
-size_t NewestBegin(const History& history) {
-  constexpr float kWantedExamples = 20000;
-  const auto examples = static_cast<float>(history.events().size() - history.size());
-  const float share = std::clamp(kWantedExamples / examples, 0.07F, 0.25F);
-  return history.size() - static_cast<size_t>(share * static_cast<float>(history.size()));
+constexpr char kSource[] =
+#include "models/spare/encoder.torchscript.inc"
+    ;
+
+Script NewEncoder(const Settings& settings, Random& random, at::Device device) {
+  const auto dimensions = static_cast<int64_t>(settings.Count("dimensions"));
+  const auto width = static_cast<int64_t>(settings.Count("attention"));
+  const auto weights = [&](at::IntArrayRef shape) {
+    return random.Uniform(shape, 1 / std::sqrt(dimensions));
+  };
+  const Script::Attributes attributes = {
+      .parameters = {{"positions", weights({kMaxEvents, width})},
+                     {"w1", weights({dimensions, width})},
+                     {"w2", weights({width, width})},
+                     {"w3", weights({dimensions, width})},
+                     {"b2", weights({width})},
+                     {"q", weights({width, 1})}},
+      .constants = {{"scale", at::full({}, settings.Number("w_z"))}},
+      .switches = {{"from_first", settings.Is("positions", "from_first")}},
+  };
+  return {"Encoder", kSource, attributes, device};
 }
 
-class SpareLearner : public Learner {
+class TwoStageLearner : public FirstStageLearner {
  public:
-  explicit SpareLearner(LearnerOptions options) : options_(std::move(options)) {}
-
-  absl::StatusOr<Blobs> Learn(const History& history, Progress& progress) override {
-    return Catching("training", [&]() -> absl::StatusOr<Blobs> {
-      SetTensorThreads(options_.threads);
-      if (fitted_ == nullptr) SPARE_RETURN_IF_ERROR(Fit(history, progress));
-      // Each catch-up starts from the same weights: a second one on top would overfit.
-      FirstStageLearner caught_up = *fitted_;
-      caught_up.CatchUp(history, newest_, progress);
-      return Save(caught_up, history);
-    });
-  }
+  using FirstStageLearner::FirstStageLearner;
 
  private:
-  // Fits the first stage on the older sessions, and the second on the newest.
-  absl::Status Fit(const History& history, Progress& progress) {
-    newest_ = NewestBegin(history);
-    const History older = history.Oldest(newest_);
-    fitted_ = std::make_unique<FirstStageLearner>(options_);
-    fitted_->Fit(older, progress);
-    if (options_.settings.Count("second_stage") == 0) return absl::OkStatus();
-
-    Blobs blobs = Save(*fitted_, older);
-    SPARE_ASSIGN_OR_RETURN(const auto source, CandidateSource::Take(blobs, options_.device));
-    SPARE_ASSIGN_OR_RETURN(ranker_, LearnRanker(source, history, newest_, options_, progress));
+  absl::Status LearnSecondStage(Blobs& first_stage, const History& history, size_t unseen,
+                                Progress& progress) override {
+    CandidateSource::Save(history.Oldest(unseen), options(), first_stage);
+    SPARE_ASSIGN_OR_RETURN(const auto source, CandidateSource::Take(first_stage, options().device));
+    SPARE_ASSIGN_OR_RETURN(ranker_, LearnRanker(source, history, unseen, options(), progress));
     return absl::OkStatus();
   }
 
-  Blobs Save(const FirstStageLearner& first_stage, const History& history) const {
-    Blobs blobs = ranker_;
-    first_stage.Save(blobs);
-    CandidateSource::Save(history, options_, blobs);
-    return blobs;
+  void SaveSecondStage(const History& history, Blobs& blobs) const override {
+    blobs.insert(ranker_.begin(), ranker_.end());
+    CandidateSource::Save(history, options(), blobs);
   }
 
-  LearnerOptions options_;
-  std::unique_ptr<FirstStageLearner> fitted_;
-  size_t newest_ = 0;  // The first session that `fitted_` has not learned from.
   Blobs ranker_;
 };
 
 }  // namespace
 
 std::unique_ptr<Learner> MakeSpareLearner(const LearnerOptions& options) {
-  return std::make_unique<SpareLearner>(options);
+  const Settings& settings = options.settings;
+  const Network network = {
+      .new_encoder = NewEncoder,
+      .events = kMaxEvents,
+      .unit_items = true,
+      .attributes = settings.Count("attributes") != 0 ? Network::Attributes::kInItemVectors
+                                                      : Network::Attributes::kUnused,
+      .contrastive = !settings.Is("contrastive", "none"),
+      .has_second_stage = settings.Count("second_stage") != 0,
+  };
+  if (network.has_second_stage) return std::make_unique<TwoStageLearner>(options, network);
+  return std::make_unique<FirstStageLearner>(options, network);
 }
 
 }  // namespace spare

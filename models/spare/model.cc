@@ -1,6 +1,8 @@
 #include <algorithm>
 
 #include "core/status.h"
+#include "models/neural/lead.h"
+#include "models/neural/one_stage_model.h"
 #include "models/spare/candidates.h"
 #include "models/spare/ranker.h"
 #include "models/spare/spare.h"
@@ -15,7 +17,6 @@ class SpareModel : public Model {
       : source_(std::move(source)), ranker_(std::move(ranker)) {}
 
   absl::StatusOr<std::vector<Ranking>> Recommend(std::span<const Query> queries) const override {
-    if (ranker_ == nullptr) return FirstStageAlone(queries);
     SPARE_ASSIGN_OR_RETURN(const Candidates candidates, source_.Gather(queries));
     SPARE_ASSIGN_OR_RETURN(const std::vector<float> scores, ranker_->Score(candidates.features));
 
@@ -32,39 +33,12 @@ class SpareModel : public Model {
     return rankings;
   }
 
-  // The strongest stored path from the session, or else the session item most alike.
   Lead Explain(Session session, ItemIndex item) const override {
-    const std::vector<ItemIndex> distinct =
-        DistinctNewestFirst(Newest(session, kMaxEvents), kMaxEvents);
-    const ItemGraph& graph = source_.graph();
-    Lead lead = {session.back(), {}};
-    float best = 0;
-    float weight = 1;
-    for (const ItemIndex source : distinct) {
-      const std::optional<ItemGraph::Edge> edge = graph.FindEdge(source, item);
-      if (edge && weight * edge->strength() > best) {
-        best = weight * edge->strength();
-        lead = {source, graph.Path(source, *edge)};
-      }
-      weight *= CandidateSource::kSourceDecay;
-    }
-    if (!lead.path.empty()) return lead;
-
-    const ItemVectors& vectors = source_.first_stage().vectors();
-    std::vector<float> cosines(distinct.size());
-    kernels::DotProducts(vectors[item], vectors, distinct, cosines);
-    return {distinct[std::ranges::max_element(cosines) - cosines.begin()], {}};
+    return FindLead(Newest(session, kMaxEvents), item, source_.graph(),
+                    source_.first_stage().vectors());
   }
 
  private:
-  absl::StatusOr<std::vector<Ranking>> FirstStageAlone(std::span<const Query> queries) const {
-    SPARE_ASSIGN_OR_RETURN(auto results, source_.first_stage().Retrieve(queries));
-    std::vector<Ranking> rankings;
-    rankings.reserve(results.size());
-    for (FirstStage::Result& result : results) rankings.push_back(std::move(result.best));
-    return rankings;
-  }
-
   CandidateSource source_;
   std::unique_ptr<Ranker> ranker_;
 };
@@ -72,6 +46,7 @@ class SpareModel : public Model {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Model>> LoadSpare(Blobs& blobs, Device device) {
+  if (!Ranker::IsIn(blobs)) return LoadOneStage(blobs, device);
   SPARE_ASSIGN_OR_RETURN(CandidateSource source, CandidateSource::Take(blobs, device));
   SPARE_ASSIGN_OR_RETURN(std::unique_ptr<Ranker> ranker, Ranker::Take(blobs, device));
   return std::make_unique<SpareModel>(std::move(source), std::move(ranker));

@@ -13,7 +13,6 @@ Ranker::Ranker() = default;
 Ranker::~Ranker() = default;
 
 absl::StatusOr<std::unique_ptr<Ranker>> Ranker::Take(Blobs& blobs, Device device) {
-  if (!blobs.contains("ranker.pt")) return nullptr;
   std::unique_ptr<Ranker> ranker(new Ranker);
   SPARE_ASSIGN_OR_RETURN(ranker->network_, Script::Take("ranker", blobs, TorchDevice(device)));
   return ranker;

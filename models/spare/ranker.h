@@ -16,7 +16,7 @@ class Script;
 // The second stage's network. Safe to call from several threads.
 class Ranker {
  public:
-  // Returns null if the version has no second stage.
+  static bool IsIn(const Blobs& blobs) { return blobs.contains("ranker.pt"); }
   static absl::StatusOr<std::unique_ptr<Ranker>> Take(Blobs& blobs, Device device);
 
   ~Ranker();

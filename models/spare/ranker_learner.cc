@@ -52,13 +52,12 @@ Script NewRanker(Random& random, at::Device device) {
   };
   return {"Ranker",
           kSource,
-          {{"direct", CopyToTensor(std::bit_cast<FeatureArray>(kPrior), device)},
-           {"w1", layer(kFeatureCount, kFirst)},
-           {"b1", at::zeros({kFirst})},
-           {"w2", layer(kFirst, kSecond)},
-           {"b2", at::zeros({kSecond})},
-           {"w3", at::zeros({kSecond})}},
-          {},
+          {.parameters = {{"direct", CopyToTensor(std::bit_cast<FeatureArray>(kPrior), device)},
+                          {"w1", layer(kFeatureCount, kFirst)},
+                          {"b1", at::zeros({kFirst})},
+                          {"w2", layer(kFirst, kSecond)},
+                          {"b2", at::zeros({kSecond})},
+                          {"w3", at::zeros({kSecond})}}},
           device};
 }
 

@@ -11,7 +11,9 @@ namespace spare {
 // Both stages read this many of a session's newest events.
 inline constexpr size_t kMaxEvents = 50;
 
+// Two presets of the same settings: ours, and SPARE as published.
 Architecture SpareArchitecture();
+Architecture SparePaperArchitecture();
 
 std::unique_ptr<Learner> MakeSpareLearner(const LearnerOptions& options);
 absl::StatusOr<std::unique_ptr<Model>> LoadSpare(Blobs& blobs, Device device);

@@ -14,12 +14,22 @@ using testing::ElementsAre;
 using testing::IsEmpty;
 
 constexpr std::array kKnown = {Setting{"epochs", 3, 1, 10, true, "passes"},
-                               Setting{"rate", 0.5, 0, 1, false, "speed"}};
+                               Setting{"rate", 0.5, 0, 1, false, "speed"},
+                               Choice("loss", "soft hard", "kind")};
 
 TEST(Settings, AssignmentsOverrideInitialValues) {
   const Settings settings = Must(Settings::Parse(kKnown, Ids{"epochs=7"}));
   EXPECT_EQ(settings.Count("epochs"), 7);
   EXPECT_EQ(settings.Number("rate"), 0.5);
+}
+
+TEST(Settings, APresetChangesInitialValuesAndCanStillBeOverridden) {
+  const std::vector<Setting> preset = Preset({kKnown}, Ids{"loss=hard", "epochs=2"});
+  const Settings settings = Must(Settings::Parse(preset, Ids{"epochs=4"}));
+  EXPECT_TRUE(settings.Is("loss", "hard"));
+  EXPECT_THAT(settings.Texts(), ElementsAre(std::pair("epochs", "4"), std::pair("loss", "hard"),
+                                            std::pair("rate", "0.5")));
+  EXPECT_THAT(Settings::Parse(preset, Ids{"loss=1"}), IsBadInput("one of soft, hard"));
 }
 
 TEST(Settings, BadAssignmentsSayWhatIsValid) {

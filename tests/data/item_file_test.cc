@@ -23,6 +23,11 @@ TEST_F(ItemFile, GivesAttributesToTheLogsItems) {
   EXPECT_EQ(log_.catalog.FindAttribute("price")->values, (Ids{"", "3,50", ""}));
 }
 
+TEST_F(ItemFile, AnAttributeMayHaveSeveralValuesInACellOrInRows) {
+  ASSERT_OK(Read("id,colour\n7,red|blue\n007,red\n007,blue\n007,red\n"));
+  EXPECT_EQ(log_.catalog.FindAttribute("colour")->values, (Ids{"red|blue", "red|blue", ""}));
+}
+
 TEST_F(ItemFile, IdsOfAnotherKindAreRefused) {
   EXPECT_THAT(Read("id,name\n7.0,Mug\nx,Pen\n"),
               IsBadInput("only 1 of the log's 4 events; it lacks '007'"));

@@ -64,4 +64,7 @@ def write_shop(folder):
                     rows.writerow([session, IDS[at], 1_700_000_000 + 100 * session + step])
                     at = (at + rng.choice([2, 2, 2, 1, -2, 3])) % len(IDS)
     with open(folder / "items.csv", "w", newline="", encoding="utf-8") as file:
-        csv.writer(file).writerows([["id", "Name"], *([i, f"Product {i}\x1b[0m"] for i in IDS)])
+        csv.writer(file).writerows(
+            [["id", "Name", "tags"]]
+            + [[i, f"Product {i}\x1b[0m", f"a{n % 2}|b{n // 10}"] for n, i in enumerate(IDS)]
+        )

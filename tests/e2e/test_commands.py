@@ -29,6 +29,20 @@ def test_train_reports_what_it_published(shop, tmp_path):
     assert spare_json("models", "verify", "--store", tmp_path)["ok"]
 
 
+@pytest.mark.parametrize("fraction", ["1/8", "0.125"])
+def test_a_recent_fraction_keeps_the_newest_sessions(tmp_path, fraction):
+    log = tmp_path / "log.sessions"
+    log.write_text("".join(f"a{i} b{i}\n" for i in range(16)))
+    spare("train", log, "--store", tmp_path, "--model", "popular", "--recent-fraction", fraction)
+    items = spare_json("recommend", "--store", tmp_path)["items"]
+    assert sorted(item["item_id"] for item in items) == ["a14", "a15", "b14", "b15"]
+
+
+def test_a_model_that_needs_side_information_says_so(shop, tmp_path):
+    train = ["train", shop / "events.csv", "--store", tmp_path, "--model", "srgnn-si"]
+    assert "give them with --items" in spare(*train, code=2)[1]
+
+
 def test_a_terminal_gets_a_progress_bar(shop, tmp_path):
     ours, theirs = pty.openpty()
     command = [PROGRAM, "train", shop / "later.csv", "--store", tmp_path]
@@ -142,9 +156,11 @@ def test_flags_beat_the_environment_which_beats_the_file(shop, tmp_path):
         ("train /dev/null --store {new}", "the file is empty"),
         ("train {shop}/items.csv --store {new}", "found no session column"),
         ("train {shop}/events.csv", "--store is required"),
-        ("train {shop}/events.csv --store {new} --model gpt", "the models are spare, popular"),
+        ("train {shop}/events.csv --store {new} --model gpt", "the models are spare, spare-paper"),
         ("train {shop}/events.csv --store {new} --set epochs=-1", "epochs must be"),
         ("train {shop}/events.csv --store {new} --device cuda", "needs a GPU"),
+        ("train {shop}/events.csv --store {new} --set graph=x", "one of normalised, paper, none"),
+        ("train {shop}/events.csv --store {new} --recent-fraction 64", "such as 0.25 or 1/4"),
         ("serve --store {new}", "there is no store at"),
         ("recommend 7", "--store or --server is required"),
         ("recommend 7 --store {shop}/store -k 1001", "1001"),

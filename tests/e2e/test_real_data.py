@@ -33,3 +33,11 @@ def test_on_a_small_log_no_baseline_is_better(data, tmp_path, name):
         for own, other in [(result, baseline), (result["discovery"], baseline["discovery"])]:
             for metric in ["hit_rate", "mrr"]:
                 assert own["intervals"][metric]["20"][1] >= other[metric]["20"], (model, metric)
+
+
+@pytest.mark.parametrize(("name", "mu", "edges"), [("tmall", 190, 77), ("retailrocket", 300, 78)])
+def test_the_papers_graph_has_the_edges_of_its_authors(data, tmp_path, name, mu, edges):
+    flags = ["--model=spare-paper", f"--set=mu={mu}", "--set=epochs=0.01", "--set=dimensions=2"]
+    log = data / "splits" / name / "train.sessions"
+    spare("train", log, "--store", tmp_path, "--check-sessions=0", *flags)
+    assert spare_json("graph", "--store", tmp_path)["edges"] == edges

@@ -6,8 +6,11 @@
 #include <cmath>
 #include <numeric>
 
-#include "graph/item_graph.h"
+#include "hwy/targets.h"
+#include "models/contrastive/loss.h"
+#include "models/neural/convolution.h"
 #include "models/neural/embeddings.h"
+#include "models/neural/full_softmax.h"
 #include "models/neural/item_table.h"
 #include "models/neural/random.h"
 #include "models/neural/sampled_softmax.h"
@@ -18,6 +21,14 @@ namespace spare {
 namespace {
 
 bool Close(const at::Tensor& a, const at::Tensor& b) { return at::allclose(a, b, 1e-4, 1e-5); }
+
+at::Tensor Dense(const Rows<Term>& matrix) {
+  std::vector<float> values(matrix.size() * matrix.size());
+  for (size_t row = 0; row < matrix.size(); ++row) {
+    for (const Term& term : matrix[row]) values[row * matrix.size() + term.column] += term.weight;
+  }
+  return CopyToTensor(values, at::kCPU).view({std::ssize(matrix), -1});
+}
 
 class Neural : public testing::Test {
  protected:
@@ -92,28 +103,113 @@ TEST_F(Neural, TheCpuLoopStepsEmbeddingsAsTheOperatorsDo) {
   EXPECT_TRUE(loop.weights()[4].equal(start[4]));
 }
 
-TEST_F(Neural, TheSparseConvolutionAndItsUpdateMatchADenseMatrix) {
-  const Rows<Neighbour> neighbours = ItemGraph::Build(history_, {}, 5).neighbours();
-  const at::Tensor dense = at::eye(items_);
-  for (int64_t item = 0; item < items_; ++item) {
-    for (const Neighbour& neighbour : neighbours[item])
-      dense[item][neighbour.item].fill_(neighbour.strength);
-  }
-  const at::Tensor start = random_.Uniform({items_, 6}, 1);
-  ItemTable table(start.clone());
-  table.SetGraph(neighbours);
-  const std::vector<ItemIndex> batch = {7, 2, 30};
-  EXPECT_TRUE(Close(table.Convolve(batch), RowsOf(dense, batch).mm(start)));
+TEST_F(Neural, AdamMovesUntouchedRowsAsAStepWorkedOnPaper) {
+  Embeddings embeddings(at::ones({2, 1}), Embeddings::Optimiser::kAdam);
+  // A first step moves each weight by the rate, against the sign of its gradient plus its penalty.
+  embeddings.Step(std::vector<int64_t>{1}, at::ones({1, 1}).neg(), {0.25F, 0.5F});
+  EXPECT_TRUE(Close(embeddings.weights().view(-1), AsTensor(std::vector{0.75F, 1.25F}, at::kCPU)));
+}
 
-  const at::Tensor gradient = random_.Uniform({3, 6}, 1);
-  table.Update(batch, gradient, {0.1F, 0});
-  Embeddings expected(start.clone());
-  std::vector<int64_t> all(items_);
+TEST_F(Neural, TheSparseConvolutionAndItsUpdateMatchADenseMatrix) {
+  const Settings settings = Must(Settings::Parse(kGraphSettings, Ids{"neighbours=2"}));
+  const Rows<Term> matrix = Must(Convolution::Build(history_, settings, 1)).matrix;
+  const at::Tensor once = Dense(matrix);
+  const std::vector<ItemIndex> batch = {7, 2, 30};
+  std::vector<ItemIndex> all(items_);
   std::iota(all.begin(), all.end(), 0);
-  expected.Step(all, RowsOf(dense, batch).t().mm(gradient), {0.1F, 0});
-  const at::Tensor convolved = dense.mm(expected.weights());
-  EXPECT_TRUE(Close(AsTensor(table.Vectors().values, at::kCPU).view({-1, 6}),
-                    convolved.div(convolved.norm(2, 1, true))));
+
+  for (const size_t layers : {1, 2, 3}) {
+    at::Tensor dense = once;
+    if (layers > 1) {
+      dense = at::eye(items_);
+      for (int64_t power = 1; power <= layers; ++power) dense = dense.add(once.matrix_power(power));
+      dense = dense.div(static_cast<double>(layers + 1));
+    }
+    const at::Tensor start = random_.Uniform({items_, 6}, 1);
+    Embeddings expected(start, Embeddings::Optimiser::kAdam);
+    ItemTable table(expected);
+    table.SetMatrix(matrix, layers);
+    const ItemTable::Plan plan = table.PlanFor(batch);
+    EXPECT_TRUE(Close(table.Convolve(plan), RowsOf(dense, batch).mm(start)));
+
+    for (int step = 0; step < 3; ++step) {
+      const at::Tensor gradient = random_.Uniform({3, 6}, 1);
+      table.Update(plan, gradient, {0.1F, 0.1F});
+      expected.Step(std::vector<int64_t>(all.begin(), all.end()),
+                    RowsOf(dense, batch).t().mm(gradient), {0.1F, 0.1F});
+    }
+    EXPECT_TRUE(Close(table.Convolve(table.PlanFor(all)), dense.mm(expected.weights()))) << layers;
+  }
+}
+
+TEST_F(Neural, ThePapersConvolutionMatchesAMatrixWorkedOnPaper) {
+  // With I added, the counts are a: 1 3 0, b: 0 2 1 and c: 0 0 1, and the rows sum to 4, 3 and 1.
+  const EventLog log = LogOf({"a b b c", "a b", "a b"});
+  const Settings settings = Must(Settings::Parse(kGraphSettings, Ids{"graph=paper"}));
+  const std::vector expected = {
+      1 / 4.0F, 3 / std::sqrt(12.0F), 0.0F, 0.0F, 2 / 3.0F, 1 / std::sqrt(3.0F), 0.0F, 0.0F, 1.0F};
+  EXPECT_TRUE(
+      Close(Dense(Must(Convolution::Build(History(log.sessions), settings, 1)).matrix).view(-1),
+            AsTensor(expected, at::kCPU)));
+}
+
+TEST_F(Neural, TheFullSoftmaxMatchesAutogradOnEveryInstructionSet) {
+  for (int64_t left = hwy::SupportedTargets(); left != 0; left &= left - 1) {
+    hwy::SetSupportedTargetsForTest(left);
+    for (int round = 0; round < 6; ++round) {
+      const bool unit = round % 2 == 0;
+      const auto items = static_cast<int64_t>(3 + engine_() % 300);
+      const auto width = static_cast<int64_t>(2 + engine_() % 110);
+      const at::Tensor table = random_.Uniform({items, width}, 1).requires_grad_();
+      const at::Tensor sessions =
+          random_.Uniform({1 + static_cast<int64_t>(engine_() % 70), width}, 1).requires_grad_();
+      std::vector<int64_t> targets;
+      Rows<ItemIndex> not_rivals;
+      const at::Tensor struck_out = table.new_zeros({sessions.size(0), items});
+      for (int64_t s = 0; s < sessions.size(0); ++s) {
+        const auto target = static_cast<ItemIndex>(engine_() % (items - 1));
+        targets.push_back(target);
+        not_rivals.Add(std::vector{target, target + 1});
+        struck_out[s][target + 1].fill_(-1e9);
+      }
+      const at::Tensor index = AsTensor(targets, at::kCPU);
+      const auto vectors = [&] { return unit ? UnitRows(table) : table; };
+
+      const auto [loss, gradient] =
+          FullSoftmax(unit, 1 + round % 3)
+              .Loss(sessions, vectors().index_select(0, index), table.detach(), not_rivals);
+      loss.backward();
+      const at::Tensor of_table = std::exchange(table.mutable_grad(), {}).add(gradient);
+      const at::Tensor of_sessions = std::exchange(sessions.mutable_grad(), {});
+      const at::Tensor plain =
+          at::cross_entropy_loss(sessions.mm(vectors().t()).add(struck_out), index);
+      plain.backward();
+      EXPECT_TRUE(Close(loss, plain));
+      EXPECT_TRUE(Close(of_table, table.grad()));
+      EXPECT_TRUE(Close(of_sessions, sessions.grad()));
+    }
+  }
+  hwy::SetSupportedTargetsForTest(0);
+}
+
+TEST_F(Neural, TheContrastiveLossMatchesEquation11WrittenOut) {
+  const at::Tensor sessions = random_.Uniform({4, 5}, 2);
+  const at::Tensor items = UnitRows(random_.Uniform({4, 1 + 2 + 3, 5}, 1));
+  double expected = 0;
+  for (int64_t s = 0; s < 4; ++s) {
+    double positive = 0;
+    double all = 0;
+    for (int64_t i = 1; i < 6; ++i) {
+      const at::Tensor a = items[s][0].add(sessions[s]);
+      const at::Tensor b = sessions[s].add(items[s][i]);
+      const double psi = std::exp(a.dot(b).div(a.norm().mul(b.norm())).item<double>() / 0.2);
+      all += psi;
+      positive += i <= 2 ? psi : 0;
+    }
+    expected -= std::log(positive / all);
+  }
+  EXPECT_NEAR(ContrastiveLoss(sessions, items.view({-1, 5}), 2, 0.2F).item<double>(), expected,
+              1e-4);
 }
 
 }  // namespace

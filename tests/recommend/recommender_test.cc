@@ -187,9 +187,12 @@ TEST_P(EveryModel, ExplanationsAreTrueAndChangeNothing) {
 }
 
 std::vector<TestTraining> AllTrainings() {
-  std::vector<TestTraining> trainings = {{.settings = {"second_stage=0"}}};
-  for (const Architecture& architecture : Architectures())
-    trainings.push_back({.model = std::string(architecture.name)});
+  std::vector<TestTraining> trainings = {{.settings = {"second_stage=0", "epochs=1"}},
+                                         {"spare-paper", {"second_stage=1", "epochs=0.5"}}};
+  for (const Architecture& architecture : Architectures()) {
+    const bool is_slow = !architecture.is_baseline && architecture.name != "spare";
+    trainings.push_back({std::string(architecture.name), is_slow ? Ids{"epochs=0.5"} : Ids{}});
+  }
   return trainings;
 }
 

@@ -1,10 +1,10 @@
-#include "models/spare/first_stage.h"
+#include "models/neural/first_stage.h"
 
 #include <c10/core/InferenceMode.h>
 
 #include "core/status.h"
 #include "models/neural/script.h"
-#include "models/spare/encoder.h"
+#include "models/neural/session_batch.h"
 #include "scoring/tensors.h"
 
 namespace spare {
@@ -12,14 +12,21 @@ namespace spare {
 FirstStage::FirstStage() = default;
 FirstStage::~FirstStage() = default;
 
-void FirstStage::Save(const Script& encoder, const ItemVectors& vectors, Blobs& blobs) {
+void FirstStage::Save(const Script& encoder, size_t events, const ItemVectors& vectors,
+                      const ItemVectors& side_vectors, Blobs& blobs) {
   encoder.Save("encoder", blobs);
-  vectors.Save(blobs);
+  PutValue<uint64_t>("encoder.events", events, blobs);
+  vectors.Save("item_vectors", blobs);
+  if (side_vectors.size() > 0) side_vectors.Save("side_vectors", blobs);
 }
 
 absl::StatusOr<std::unique_ptr<FirstStage>> FirstStage::Take(Blobs& blobs, Device device) {
   std::unique_ptr<FirstStage> stage(new FirstStage);
-  SPARE_ASSIGN_OR_RETURN(stage->vectors_, ItemVectors::Take(blobs));
+  SPARE_ASSIGN_OR_RETURN(stage->events_, TakeValue<uint64_t>("encoder.events", blobs));
+  SPARE_ASSIGN_OR_RETURN(stage->vectors_, ItemVectors::Take("item_vectors", blobs));
+  if (blobs.contains("side_vectors.f32")) {
+    SPARE_ASSIGN_OR_RETURN(stage->side_vectors_, ItemVectors::Take("side_vectors", blobs));
+  }
   if (!AllFinite(stage->vectors_.values)) {
     return absl::InternalError("the item vectors are not finite");
   }
@@ -33,19 +40,21 @@ absl::StatusOr<std::vector<FirstStage::Result>> FirstStage::Retrieve(
   std::vector<Result> results(queries.size());
   if (queries.empty()) return results;
 
-  SessionBatch batch;
+  SessionBatch batch(events_);
   for (const Query& query : queries) batch.Add(query.session);
   const size_t dimensions = vectors_.dimensions;
   std::vector<float> inputs;
   inputs.reserve(batch.items().size() * dimensions);
   for (const ItemIndex item : batch.items()) {
     inputs.insert(inputs.end(), vectors_[item].begin(), vectors_[item].end());
+    if (side_vectors_.values.empty()) continue;
+    inputs.insert(inputs.end(), side_vectors_[item].begin(), side_vectors_[item].end());
   }
 
   const auto encode = [&]() -> absl::StatusOr<at::Tensor> {
     const c10::InferenceMode no_gradients;
     const at::Tensor rows =
-        AsTensor(inputs, encoder_->device()).view({-1, static_cast<int64_t>(dimensions)});
+        AsTensor(inputs, encoder_->device()).view({std::ssize(batch.items()), -1});
     return batch.Encode(*encoder_, rows).cpu();
   };
   SPARE_ASSIGN_OR_RETURN(const at::Tensor encoded, Catching("encoding", encode));

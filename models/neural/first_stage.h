@@ -22,7 +22,10 @@ class FirstStage {
     Ranking best;  // Scored by logit.
   };
 
-  static void Save(const Script& encoder, const ItemVectors& vectors, Blobs& blobs);
+  // The encoder reads a session's newest `events`. It gets each item's vector followed by its side
+  // vector, if there are any.
+  static void Save(const Script& encoder, size_t events, const ItemVectors& vectors,
+                   const ItemVectors& side_vectors, Blobs& blobs);
   static absl::StatusOr<std::unique_ptr<FirstStage>> Take(Blobs& blobs, Device device);
 
   ~FirstStage();
@@ -30,13 +33,16 @@ class FirstStage {
   // One forward pass and one scan for all of `queries`.
   absl::StatusOr<std::vector<Result>> Retrieve(std::span<const Query> queries) const;
 
+  size_t events() const { return events_; }
   const ItemVectors& vectors() const { return vectors_; }
 
  private:
   FirstStage();
 
   std::unique_ptr<Script> encoder_;
+  size_t events_ = 0;
   ItemVectors vectors_;
+  ItemVectors side_vectors_;
   std::unique_ptr<Scorer> scorer_;
 };
 

@@ -1,0 +1,37 @@
+#include "models/neural/lead.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "scoring/kernels.h"
+
+namespace spare {
+
+Lead FindLead(Session session, ItemIndex item, const ItemGraph& graph, const ItemVectors& vectors) {
+  constexpr float kDecay = 0.75F;  // The weight of a session item against the next newer.
+  const std::vector<ItemIndex> distinct = DistinctNewestFirst(session, session.size());
+  Lead lead = {session.back(), {}};
+  float best = 0;
+  float weight = 1;
+  for (const ItemIndex source : graph.items() == 0 ? Session() : Session(distinct)) {
+    const std::optional<ItemGraph::Edge> edge = graph.FindEdge(source, item);
+    if (edge && weight * edge->strength() > best) {
+      best = weight * edge->strength();
+      lead = {source, graph.Path(source, *edge)};
+    }
+    weight *= kDecay;
+  }
+  if (!lead.path.empty()) return lead;
+
+  std::vector<float> likeness(distinct.size());
+  kernels::DotProducts(vectors[item], vectors, distinct, likeness);
+  for (size_t i = 0; i < distinct.size(); ++i) {
+    const std::span<const float> vector = vectors[distinct[i]];
+    likeness[i] /=
+        std::sqrt(std::inner_product(vector.begin(), vector.end(), vector.begin(), 1e-12F));
+  }
+  return {distinct[std::ranges::max_element(likeness) - likeness.begin()], {}};
+}
+
+}  // namespace spare

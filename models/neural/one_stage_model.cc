@@ -1,0 +1,43 @@
+#include "models/neural/one_stage_model.h"
+
+#include "core/status.h"
+#include "models/neural/first_stage.h"
+#include "models/neural/lead.h"
+
+namespace spare {
+namespace {
+
+class OneStageModel : public Model {
+ public:
+  OneStageModel(std::unique_ptr<FirstStage> stage, ItemGraph graph)
+      : stage_(std::move(stage)), graph_(std::move(graph)) {}
+
+  absl::StatusOr<std::vector<Ranking>> Recommend(std::span<const Query> queries) const override {
+    SPARE_ASSIGN_OR_RETURN(auto results, stage_->Retrieve(queries));
+    std::vector<Ranking> rankings;
+    rankings.reserve(results.size());
+    for (FirstStage::Result& result : results) rankings.push_back(std::move(result.best));
+    return rankings;
+  }
+
+  Lead Explain(Session session, ItemIndex item) const override {
+    return FindLead(Newest(session, stage_->events()), item, graph_, stage_->vectors());
+  }
+
+ private:
+  std::unique_ptr<FirstStage> stage_;
+  ItemGraph graph_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Model>> LoadOneStage(Blobs& blobs, Device device) {
+  SPARE_ASSIGN_OR_RETURN(auto stage, FirstStage::Take(blobs, device));
+  ItemGraph graph;
+  if (ItemGraph::IsIn(blobs)) {
+    SPARE_ASSIGN_OR_RETURN(graph, ItemGraph::Take(blobs));
+  }
+  return std::make_unique<OneStageModel>(std::move(stage), std::move(graph));
+}
+
+}  // namespace spare

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <memory>
+
+#include "models/model.h"
+
+namespace spare {
+
+// Loads a model that replies with its first stage's ranking.
+absl::StatusOr<std::unique_ptr<Model>> LoadOneStage(Blobs& blobs, Device device);
+
+}  // namespace spare
