@@ -20,6 +20,7 @@ dependencies:
   - prometheus-cpp=1.3
   - libhwy=1.4
   - libarrow=24
+  - libparquet=24
   - cli11
   - indicators
   - inja
@@ -35,6 +36,7 @@ dependencies:
   - pytorch=2.10.*=cpu_generic*
   - pytest
   # Linters
+  - clang=22  # clang-tidy needs its headers.
   - clang-tools=22
   - shellcheck
   - ruff

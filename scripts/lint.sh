@@ -22,5 +22,7 @@ files '*.py' ':!tests' | xargs mypy --no-error-summary
 buf lint proto
 buf format --diff --exit-code proto
 actionlint
-files '*.cc' | xargs -n 1 -P "$(nproc)" clang-tidy -p build --quiet
+# The environment's g++ searches its include folder unasked, so the compile commands leave it out.
+files '*.cc' | xargs -n 1 -P "$(nproc)" \
+  clang-tidy -p build --quiet --extra-arg=-isystem"$SPARE_ENV/include"
 echo "The linters found nothing."

@@ -32,3 +32,4 @@ foreach(script ${scripts})
     ENVIRONMENT "PROGRAM_UNDER_TEST=$<TARGET_FILE:spare>"
     SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in")
 endforeach()
+set_tests_properties(e2e/real_data PROPERTIES COST 1000)  # The longest starts first.

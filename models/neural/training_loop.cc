@@ -63,6 +63,11 @@ absl::Status Train(const Phase& phase, const History& history, const LearnerOpti
         .first((step + 1) * count / steps)
         .subspan(step * count / steps);
   };
+  // Threads would spend a small step waiting for each other.
+  constexpr size_t kBatchWorthSharing = 256;
+  const bool is_small = batch < kBatchWorthSharing && options.settings.Is("softmax", "sampled") &&
+                        options.settings.Is("optimiser", "rowwise");
+  SetTensorThreads(is_small ? 1 : options.threads);
   const Step take_step = MakeStep(history, options, network, weights);
 
   // Given a second thread, a step's contrasts are mined during the step before.

@@ -9,6 +9,7 @@ import subprocess
 
 PROGRAM = os.environ["PROGRAM_UNDER_TEST"]
 ENVIRONMENT = {k: v for k, v in os.environ.items() if not k.startswith("SPARE_")}
+ENVIRONMENT["SPARE_THREADS"] = "1"  # Several tests run at once.
 
 # Ids that a careless reader, shell, page or spreadsheet would change.
 AWKWARD_IDS = ["007", "7", "1e5", "NA", "Äpfel", "9223372036854775809", "=1+1", "[a,b]", "<b>"]
