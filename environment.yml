@@ -21,6 +21,7 @@ dependencies:
   - libhwy=1.4
   - libarrow=24
   - libparquet=24
+  - libiconv
   - cli11
   - indicators
   - inja
@@ -34,6 +35,7 @@ dependencies:
   - grpcurl
   - python=3.12
   - pytorch=2.10.*=cpu_generic*
+  - pyarrow=24
   - pytest
   # Linters
   - clang=22  # clang-tidy needs its headers.

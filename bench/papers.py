@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 
 from harness import Json, print_table, run_once, standard_split, train, workers
 
-# The authors' settings. They give only mu and beta for Gowalla.
+# The authors' settings. For Gowalla they give only mu and beta; held-out sessions chose the rest.
 SPARE = {
     "tmall": "--model=spare-paper mu=190 w_z=16 dropout=0.4",
     "retailrocket": "--model=spare-paper mu=300 k=16 min_prefix=2",
-    "gowalla": "--model=spare-paper mu=153 beta=0.05",
+    "gowalla": "--model=spare-paper mu=153 beta=0.05 w_z=16 dropout=0.4",
 }
 SRGNN = {"tmall": "--model=srgnn", "retailrocket": "--model=srgnn min_prefix=2"}
 

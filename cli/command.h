@@ -38,6 +38,7 @@ class Command {
 };
 
 std::unique_ptr<Command> MakeDemo();
+std::unique_ptr<Command> MakeInspect();
 std::unique_ptr<Command> MakeTrain();
 std::unique_ptr<Command> MakeServe();
 std::unique_ptr<Command> MakeRecommend();

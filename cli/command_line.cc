@@ -9,6 +9,7 @@
 #include "CLI/CLI.hpp"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_replace.h"
+#include "absl/strings/strip.h"
 #include "core/status.h"
 #include "core/text.h"
 
@@ -164,7 +165,7 @@ absl::Status RunCommandLine(std::span<const Verb> verbs, int argc, const char* c
     program.exit(help_or_version);
     return absl::OkStatus();
   } catch (const CLI::ParseError& error) {
-    return BadInput(Printable(error.what()), "; see --help");
+    return BadInput(Printable(absl::StripPrefix(error.what(), "spare: ")), "; see --help");
   }
   return Catching("unexpected error", [&] { return chosen->command->Run(); });
 }

@@ -4,6 +4,8 @@
 
 #include "absl/strings/str_format.h"
 #include "cli/command.h"
+#include "cli/log_flags.h"
+#include "cli/log_summary.h"
 #include "cli/output.h"
 #include "cli/shared_flags.h"
 #include "cli/subject_flags.h"
@@ -46,6 +48,7 @@ class Eval : public Command {
     SPARE_ASSIGN_OR_RETURN(const Subject subject, subject_.Open());
     SPARE_ASSIGN_OR_RETURN(const std::optional<TrainingRecord> record, ReadRecord(subject));
     SPARE_ASSIGN_OR_RETURN(const EventLog log, log_.Read());
+    std::cerr << SummaryText(log) << "\n";
     Findings findings = {.warnings = OverlapWarnings(log, subject.info, record)};
     for (const std::string& warning : findings.warnings)
       std::cerr << "Warning: " << warning << "\n";

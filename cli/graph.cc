@@ -7,6 +7,7 @@
 #include "cli/command.h"
 #include "cli/output.h"
 #include "cli/shared_flags.h"
+#include "core/catalog.h"
 #include "core/status.h"
 #include "core/text.h"
 #include "graph/item_graph.h"

@@ -14,6 +14,7 @@ namespace {
 
 constexpr std::array kVerbs = {
     Verb{"", "demo", "Train on a generated shop, serve it, and show what it recommends", MakeDemo},
+    Verb{"", "inspect", "Say what is understood of click logs", MakeInspect},
     Verb{"", "train", "Train a model on click logs, check it, and publish it", MakeTrain},
     Verb{"", "serve", "Serve the current version over gRPC", MakeServe},
     Verb{"", "recommend", "Recommend for one session", MakeRecommend},

@@ -1,15 +1,13 @@
-#include <cmath>
 #include <iostream>
 
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
 #include "cli/command.h"
+#include "cli/log_flags.h"
+#include "cli/log_summary.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/shared_flags.h"
 #include "core/status.h"
-#include "core/text.h"
-#include "data/item_file.h"
 #include "eval/presentation.h"
 #include "models/registry.h"
 #include "nlohmann/json.hpp"
@@ -18,32 +16,16 @@
 namespace spare {
 namespace {
 
-absl::StatusOr<double> ParseFraction(std::string_view text) {
-  const size_t slash = text.find('/');
-  double above = 0;
-  double below = 1;
-  const bool is_number =
-      absl::SimpleAtod(text.substr(0, slash), &above) &&
-      (slash == std::string_view::npos || absl::SimpleAtod(text.substr(slash + 1), &below));
-  if (is_number && above / below > 0 && above / below <= 1) return above / below;
-  return BadInput("--recent-fraction must be above 0 and at most 1, such as 0.25 or 1/4, not ",
-                  Quoted(text));
-}
-
 class Train : public Command {
  public:
   std::vector<Flag> Flags() override {
     std::string models;
     for (const Architecture& known : Architectures()) absl::StrAppend(&models, " ", known.name);
-    return log_.With({
+    return log_.ForTrainingWith({
         StoreFlag(store_),
-        {"--items", &items_, "A table of items: an id column, and any attributes"},
-        {"--items-id-column", &items_id_column_, "The column of ids in that table"},
         {"--model", &model_, "One of:" + models},
         {"--set", &assignments_, "KEY=VALUE changes one of the model's settings"},
         {.names = "--seed", .value = &seed_, .help = "Seeds all randomness", .max = INT32_MAX},
-        {"--recent-fraction", &recent_fraction_,
-         "Learn from this share of the sessions, the newest: 0.25 or 1/4"},
         {"--check-sessions", &job_.check_sessions,
          "Most sessions to hold back for the check; 0 skips it"},
         ThreadsFlag(threads_),
@@ -57,14 +39,8 @@ class Train : public Command {
     LearnerOptions options = {.seed = static_cast<uint32_t>(seed_), .threads = threads_};
     SPARE_ASSIGN_OR_RETURN(options.settings, Settings::Parse(architecture->settings, assignments_));
     SPARE_ASSIGN_OR_RETURN(options.device, ChooseDevice(device_));
-    SPARE_ASSIGN_OR_RETURN(const double fraction, ParseFraction(recent_fraction_));
-    SPARE_ASSIGN_OR_RETURN(EventLog log, log_.Read());
-    if (fraction < 1) {
-      log.KeepNewest(
-          static_cast<size_t>(std::ceil(fraction * static_cast<double>(log.sessions.size()))));
-      std::cerr << "Kept the newest " << log.sessions.size() << " sessions.\n";
-    }
-    if (!items_.empty()) SPARE_RETURN_IF_ERROR(ReadItemFile(items_, items_id_column_, log));
+    SPARE_ASSIGN_OR_RETURN(const EventLog log, log_.Read());
+    std::cerr << SummaryText(log) << "\n";
 
     SPARE_ASSIGN_OR_RETURN(
         const Trained trained,
@@ -100,11 +76,8 @@ class Train : public Command {
 
   LogFlags log_;
   std::string store_;
-  std::string items_;
-  std::string items_id_column_;
   std::string model_{Architectures().front().name};
   std::vector<std::string> assignments_;
-  std::string recent_fraction_ = "1";
   JobOptions job_;
   int seed_ = 1;
   int threads_ = 1;

@@ -26,7 +26,11 @@ ItemIndex Catalog::Intern(std::string_view id) {
 
 void Catalog::AddAttribute(Attribute attribute) {
   ABSL_CHECK_EQ(attribute.values.size(), size());
-  attributes_.push_back(std::move(attribute));
+  if (const Attribute* same = FindAttribute(attribute.name)) {
+    attributes_[same - attributes_.data()] = std::move(attribute);
+  } else {
+    attributes_.push_back(std::move(attribute));
+  }
 }
 
 const Catalog::Attribute* Catalog::FindAttribute(std::string_view name) const {
@@ -36,6 +40,19 @@ const Catalog::Attribute* Catalog::FindAttribute(std::string_view name) const {
   return nullptr;
 }
 
+Catalog Catalog::Select(std::span<const ItemIndex> items) const {
+  Catalog selected;
+  for (const ItemIndex item : items) {
+    const ItemIndex index = selected.Intern(ids_[item]);
+    if (unavailable_.Contains(item)) selected.unavailable_.Add(index);
+  }
+  for (const auto& [name, values] : attributes_) {
+    std::vector<std::string>& kept = selected.attributes_.emplace_back(name).values;
+    for (const ItemIndex item : items) kept.push_back(values[item]);
+  }
+  return selected;
+}
+
 void Catalog::Save(size_t items, Blobs& blobs) const {
   store::v1::Catalog stored;
   stored.mutable_item_ids()->Assign(ids_.begin(), ids_.begin() + items);
@@ -43,6 +60,9 @@ void Catalog::Save(size_t items, Blobs& blobs) const {
     auto* attribute = stored.add_attributes();
     attribute->set_name(name);
     attribute->mutable_values()->Assign(values.begin(), values.begin() + items);
+  }
+  for (const ItemIndex item : unavailable_.items()) {
+    if (item < items) stored.add_unavailable(item);
   }
   blobs[kBlob] = stored.SerializeAsString();
 }
@@ -59,6 +79,11 @@ absl::StatusOr<Catalog> Catalog::Take(Blobs& blobs) {
     }
     catalog.AddAttribute(
         {attribute.name(), {attribute.values().begin(), attribute.values().end()}});
+  }
+  for (const uint32_t item : stored.unavailable()) {
+    if (item >= catalog.size())
+      return absl::DataLossError("the catalogue hides an item that it lacks");
+    catalog.unavailable_.Add(static_cast<ItemIndex>(item));
   }
   return catalog;
 }

@@ -10,6 +10,7 @@
 #include "absl/status/statusor.h"
 #include "core/blobs.h"
 #include "core/item.h"
+#include "core/item_mask.h"
 
 namespace spare {
 
@@ -34,12 +35,19 @@ class Catalog {
   // Returns the index of `id`, giving it the next one if it is new. Call before AddAttribute.
   ItemIndex Intern(std::string_view id);
 
-  // `attribute` must have a value for each item.
+  // `attribute` must have a value for each item. It replaces any of the same name.
   void AddAttribute(Attribute attribute);
   std::span<const Attribute> attributes() const { return attributes_; }
 
   // Returns null if there is none of that name, whatever its letter case.
   const Attribute* FindAttribute(std::string_view name) const;
+
+  // Items that are learned from and understood in a session, but never recommended.
+  const ItemSet& unavailable() const { return unavailable_; }
+  void SetUnavailable(ItemSet items) { unavailable_ = std::move(items); }
+
+  // A catalogue of `items` alone, numbered in that order.
+  Catalog Select(std::span<const ItemIndex> items) const;
 
   // Stores the first `items` items.
   void Save(size_t items, Blobs& blobs) const;
@@ -49,6 +57,7 @@ class Catalog {
   std::vector<std::string> ids_;
   absl::flat_hash_map<std::string, ItemIndex> indexes_;
   std::vector<Attribute> attributes_;
+  ItemSet unavailable_;
 };
 
 // The values in an attribute's text, without the spaces around them.

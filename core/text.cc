@@ -9,6 +9,8 @@ namespace spare {
 
 bool IsUtf8(std::string_view text) { return utf8_range::IsStructurallyValid(text); }
 
+size_t Utf8Prefix(std::string_view text) { return utf8_range::SpanStructurallyValid(text); }
+
 std::string Simplified(std::string_view name) {
   std::string simple = absl::AsciiStrToLower(name);
   std::erase_if(simple, [](char c) { return absl::ascii_isspace(c) || absl::ascii_ispunct(c); });
@@ -19,7 +21,7 @@ std::string Printable(std::string_view text) {
   std::string printable;
   size_t valid_end = 0;
   for (size_t i = 0; i < text.size(); ++i) {
-    if (i >= valid_end) valid_end = i + utf8_range::SpanStructurallyValid(text.substr(i));
+    if (i >= valid_end) valid_end = i + Utf8Prefix(text.substr(i));
     const auto byte = static_cast<unsigned char>(text[i]);
     if (i >= valid_end || absl::ascii_iscntrl(byte)) {
       absl::StrAppendFormat(&printable, "\\x%02x", byte);

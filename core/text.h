@@ -7,6 +7,9 @@ namespace spare {
 
 bool IsUtf8(std::string_view text);
 
+// How many of the first bytes are whole UTF-8 characters.
+size_t Utf8Prefix(std::string_view text);
+
 // Returns a name in lower case, without spaces or punctuation, for comparing it with usual names.
 std::string Simplified(std::string_view name);
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -13,23 +15,68 @@ struct ColumnRole {
   std::string_view what;
   std::string_view flag;  // Names the column outright.
 
-  // The usual names in lower case, without spaces or punctuation. Each entry is a list of equally
-  // good names, separated by spaces; earlier entries are better.
-  std::span<const std::string_view> names;
+  // The usual names in lower case, without spaces or punctuation. Commas separate groups of equally
+  // good names, and earlier groups are better.
+  std::string_view names;
 };
 
-extern const ColumnRole kSessionRole;
-extern const ColumnRole kItemRole;
-extern const ColumnRole kTimeRole;
-extern const ColumnRole kOrderRole;
-extern const ColumnRole kItemFileIdRole;
+inline constexpr ColumnRole kSessionRole = {
+    "session", "--session-column",
+    "sessionid session usersession sessionkey sessionuuid gasessionid visitid,"
+    "invoiceno invoice invoiceid invoicenumber orderid orderno ordernumber basketid cartid "
+    "transactionid"};
+inline constexpr ColumnRole kUserRole = {
+    "user", "--user-column",
+    "userid user customerid visitorid clientid,userpseudoid anonymousid uid customer visitor"};
+inline constexpr ColumnRole kItemRole = {"item", "--item-column",
+                                         "itemid productid articleid sku skuid productsku aid "
+                                         "stockcode itemcode productcode asin,item product"};
+inline constexpr ColumnRole kTimeRole = {
+    "time", "--time-column",
+    "timestamp eventtime eventtimestamp datetime time ts createdat occurredat invoicedate,date "
+    "eventdate orderdate"};
+inline constexpr ColumnRole kDateRole = {"date", "", "date eventdate orderdate day"};
+inline constexpr ColumnRole kOrderRole = {
+    "order", "--order-column",
+    "timeframe sequence seq sequencenumber step hitnumber eventindex eventorder,position"};
+inline constexpr ColumnRole kEventRole = {
+    "event", "--event-column", "eventtype eventname event action actiontype behaviortype,type"};
+inline constexpr ColumnRole kQuantityRole = {"quantity", "--quantity-column", "quantity qty"};
 
-// Whether any of `columns` could serve. `given` is the value of the role's flag, or empty.
-bool HasColumn(std::span<const std::string> columns, const ColumnRole& role,
-               std::string_view given);
+inline constexpr ColumnRole kItemFileIdRole = {
+    "id", "--items-id-column",
+    "itemid productid articleid sku skuid productsku aid stockcode itemcode productcode "
+    "asin,id,item product"};
+inline constexpr ColumnRole kAvailableRole = {
+    "available", "", "available isavailable availability instock,active isactive"};
+
+// The attributes that a log can give. The price is last.
+inline constexpr std::array kAttributeRoles = {
+    ColumnRole{"name", "", "productname itemname producttitle,name title,description"},
+    ColumnRole{"category", "",
+               "category productcategory itemcategory categoryname,categorycode,categoryid"},
+    ColumnRole{"brand", "", "brand brandname productbrand itembrand"},
+    ColumnRole{"price", "", "price unitprice itemprice productprice"},
+};
+
+// The places of the best columns for `role`. `given` is the value of its flag, or empty.
+//
+// A nested name such as "events.aid" also counts as its last part; with a `scope`, only if that is
+// what comes before it.
+std::vector<size_t> BestColumns(std::span<const std::string> columns, const ColumnRole& role,
+                                std::string_view given = "",
+                                std::optional<std::string_view> scope = {});
 
 // The place of the best column. None, or two equally good, is an error that lists the columns.
 absl::StatusOr<size_t> FindColumn(std::span<const std::string> columns, const ColumnRole& role,
                                   std::string_view given);
+
+// The same, except that it is no error to find none when none is given.
+absl::StatusOr<std::optional<size_t>> FindOptionalColumn(std::span<const std::string> columns,
+                                                         const ColumnRole& role,
+                                                         std::string_view given);
+
+// A name without the type that RecBole puts after it, as in "item_id:token".
+std::string_view WithoutType(std::string_view name);
 
 }  // namespace spare

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -10,6 +9,8 @@
 #include "absl/time/time.h"
 #include "core/catalog.h"
 #include "core/sessions.h"
+#include "data/account.h"
+#include "data/log_options.h"
 
 namespace spare {
 
@@ -19,29 +20,18 @@ struct EventLog {
   Catalog catalog;
   Sessions sessions;
   std::vector<absl::Time> end_times;  // By session. Empty if the log has no times.
+  bool repeats_collapsed = false;
+  Account account;
 
-  size_t single_event_sessions = 0;  // Left out.
-  size_t rows_without_id = 0;        // Left out: the session or the item was empty.
+  // Appends a session. Call before the items get attributes.
+  void Add(std::span<const std::string_view> item_ids);
 
-  // Appends a session, or counts it as left out. Returns whether it was kept.
-  bool Add(std::span<const std::string_view> item_ids);
-
-  // Drops all but the newest `count` sessions, and the items that only the others had. Call before
-  // the items get attributes.
+  // Drops all but the newest `count` sessions, and the items that only the others had.
   void KeepNewest(size_t count);
 };
 
-// An empty name means that the column is found by its usual names.
-struct LogOptions {
-  std::string session_column;
-  std::string item_column;
-  std::string time_column;
-  std::string order_column;
-  std::string time_format;
-};
-
-// Reads `.sessions` files, or tables of events whose sessions may span files. See docs/input.md.
-// A log without a session of two events is an error.
+// Reads `.sessions` files, or tables of events whose sessions may span files; a path may be a
+// folder of them, or "-". A log without a session of two events is an error.
 absl::StatusOr<EventLog> ReadEventLog(std::span<const std::string> paths,
                                       const LogOptions& options);
 

@@ -1,124 +1,85 @@
 #include "data/event_table.h"
 
 #include <algorithm>
-#include <cmath>
-#include <optional>
-#include <tuple>
 #include <vector>
 
-#include "absl/strings/numbers.h"
 #include "core/status.h"
-#include "core/text.h"
-#include "data/columns.h"
-#include "data/table.h"
-#include "data/times.h"
+#include "data/event_rows.h"
+#include "data/sessionise.h"
 
 namespace spare {
 namespace {
 
-struct Event {
-  int32_t session;
-  ItemIndex item;
-  int64_t time;
-  double order;
-};
+absl::Time TimeOf(const Event& event) { return absl::FromUnixNanos(event.time); }
 
-struct Layout {
-  size_t session;
-  size_t item;
-  size_t time;
-  std::optional<size_t> order;
-};
+// The start of the log's last `window`. That counts back from the newest event, unless it would
+// hold under a thousandth of the events: then those are taken to come from wrong clocks, since a
+// few stray times must not empty the log or discontinue every product.
+absl::Time WindowStart(std::span<const Event> events, absl::Duration window, std::string_view flag,
+                       Account& account) {
+  const absl::Time start = TimeOf(std::ranges::max(events, {}, &Event::time)) - window;
+  const size_t strays =
+      std::ranges::count_if(events, [&](const Event& event) { return TimeOf(event) >= start; });
+  const size_t few = events.size() / 1000;
+  if (strays > few) return start;
 
-absl::StatusOr<Layout> FindLayout(std::span<const std::string> columns, const LogOptions& options) {
-  Layout layout{};
-  SPARE_ASSIGN_OR_RETURN(layout.session, FindColumn(columns, kSessionRole, options.session_column));
-  SPARE_ASSIGN_OR_RETURN(layout.item, FindColumn(columns, kItemRole, options.item_column));
-  SPARE_ASSIGN_OR_RETURN(layout.time, FindColumn(columns, kTimeRole, options.time_column));
-  if (!options.order_column.empty() || HasColumn(columns, kOrderRole, "")) {
-    SPARE_ASSIGN_OR_RETURN(layout.order, FindColumn(columns, kOrderRole, options.order_column));
-  }
-  return layout;
+  std::vector<int64_t> times;
+  times.reserve(events.size());
+  for (const Event& event : events) times.push_back(event.time);
+  std::ranges::nth_element(times, times.begin() + few, std::greater());
+  account.notes.push_back(absl::StrCat("A few events are far later than the rest, so ", flag,
+                                       " counts back from the end of the rest."));
+  return absl::FromUnixNanos(times[few]) - window;
 }
 
-// Collects the events of several files, and then sorts them into sessions.
-class Events {
- public:
-  explicit Events(const LogOptions& options) : options_(options) {}
-
-  absl::Status Read(const std::string& path) {
-    const auto recognised = [&](std::span<const std::string> columns) {
-      return static_cast<int>(HasColumn(columns, kSessionRole, options_.session_column)) +
-             static_cast<int>(HasColumn(columns, kItemRole, options_.item_column)) +
-             static_cast<int>(HasColumn(columns, kTimeRole, options_.time_column));
-    };
-    SPARE_ASSIGN_OR_RETURN(Table table, Table::Open(path, recognised));
-    const absl::StatusOr<Layout> layout = FindLayout(table.columns(), options_);
-    if (!layout.ok()) return table.file().Error(layout.status().message());
-    return table.ForEachRow([&](Table::Row row) { return Add(row, *layout); });
+void MarkInactive(std::span<const Event> events, absl::Duration window, EventLog& log) {
+  const absl::Time start = WindowStart(events, window, "--active-within", log.account);
+  std::vector<bool> is_active(log.catalog.size());
+  for (const Event& event : events) {
+    if (TimeOf(event) >= start) is_active[event.item] = true;
   }
-
-  void MoveInto(EventLog& log) {
-    std::ranges::stable_sort(events_, {}, [](const Event& event) {
-      return std::tuple(event.session, event.time, event.order);
-    });
-    std::vector<std::span<const Event>> sessions;
-    for (auto begin = events_.begin(), end = begin; begin != events_.end(); begin = end) {
-      while (end != events_.end() && end->session == begin->session) ++end;
-      sessions.emplace_back(begin, end);
-    }
-    // Ties fall to the id, so that the order of rows cannot matter.
-    std::ranges::sort(sessions, {}, [&](std::span<const Event> session) {
-      return std::tie(session.back().time, session_ids_.id(session.back().session));
-    });
-
-    std::vector<std::string_view> ids;
-    for (const std::span<const Event> session : sessions) {
-      ids.clear();
-      for (const Event& event : session) ids.emplace_back(item_ids_.id(event.item));
-      if (log.Add(ids)) log.end_times.push_back(absl::FromUnixNanos(session.back().time));
-    }
-    log.rows_without_id = rows_without_id_;
+  ItemSet inactive;
+  for (ItemIndex item = 0; item < is_active.size(); ++item) {
+    if (!is_active[item]) inactive.Add(item);
   }
-
- private:
-  absl::Status Add(Table::Row row, const Layout& layout) {
-    if (row[layout.session].empty() || row[layout.item].empty()) {
-      ++rows_without_id_;
-      return absl::OkStatus();
-    }
-    SPARE_RETURN_IF_ERROR(CheckId(row[layout.item]));
-    const std::optional<int64_t> time = ParseEventTime(row[layout.time], options_.time_format);
-    if (!time) {
-      return BadInput(
-          "cannot read the time ", Quoted(row[layout.time]),
-          options_.time_format.empty()
-              ? "; say how it is written with --time-format, such as '%d/%m/%Y %H:%M:%S'"
-              : " with this --time-format");
-    }
-    double order = 0;
-    if (layout.order && !(absl::SimpleAtod(row[*layout.order], &order) && std::isfinite(order))) {
-      return BadInput("the order ", Quoted(row[*layout.order]), " is not a number");
-    }
-    events_.push_back({session_ids_.Intern(row[layout.session]), item_ids_.Intern(row[layout.item]),
-                       *time, order});
-    return absl::OkStatus();
-  }
-
-  const LogOptions& options_;
-  Catalog session_ids_;
-  Catalog item_ids_;
-  std::vector<Event> events_;
-  size_t rows_without_id_ = 0;
-};
+  log.catalog.SetUnavailable(std::move(inactive));
+}
 
 }  // namespace
 
-absl::Status ReadEventTables(std::span<const std::string> paths, const LogOptions& options,
+absl::Status ReadEventTables(std::span<const std::string> files, const LogOptions& options,
                              EventLog& log) {
-  Events events(options);
-  for (const std::string& path : paths) SPARE_RETURN_IF_ERROR(events.Read(path));
-  events.MoveInto(log);
+  EventRows rows(options, log);
+  for (const std::string& file : files)
+    SPARE_RETURN_IF_ERROR(ReadTable(file, options.encoding, rows));
+  SPARE_ASSIGN_OR_RETURN(std::vector<Event> events, rows.Finish());
+  if (events.empty()) return absl::OkStatus();
+
+  Account& account = log.account;
+  rows.attributes().AddTo(events, log.catalog);
+  if (options.active_within > absl::ZeroDuration())
+    MarkInactive(events, options.active_within, log);
+  if (options.since > absl::ZeroDuration()) {
+    const absl::Time start = WindowStart(events, options.since, "--since", account);
+    account.Drop("a time before --since",
+                 std::erase_if(events, [&](const Event& event) { return TimeOf(event) < start; }));
+  }
+  const auto [first, last] = std::ranges::minmax(events, {}, &Event::time);
+  account.time_range = {TimeOf(first), TimeOf(last)};
+  if (TimeOf(last) < absl::FromUnixSeconds(100'000'000)) {
+    account.notes.emplace_back(
+        "The times are small numbers, and were read as seconds. If they are a spreadsheet's day "
+        "numbers, save them as dates.");
+  }
+
+  absl::Duration gap = options.session_gap.value_or(absl::InfiniteDuration());
+  if (rows.sessions_are_users() && !options.session_gap) {
+    gap = absl::Minutes(30);
+    account.notes.emplace_back(
+        "Each user's events are cut into sessions at pauses of over 30 minutes; --session-gap "
+        "changes that.");
+  }
+  Sessionise(std::move(events), gap, log);
   return absl::OkStatus();
 }
 

@@ -2,11 +2,14 @@
 
 #include <vector>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
+#include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
 #include "core/status.h"
 #include "core/text.h"
 #include "data/text_file.h"
+#include "data/values.h"
 
 namespace spare {
 namespace {
@@ -24,7 +27,8 @@ absl::StatusOr<std::string> Decode(std::string_view encoded) {
       return BadInput("the id ", Quoted(encoded), " has a bare %; write it as %25");
     }
   }
-  SPARE_RETURN_IF_ERROR(CheckId(id));
+  if (const std::string_view fault = FaultOfId(id); !fault.empty())
+    return BadInput(Quoted(id), " is ", fault);
   return id;
 }
 
@@ -34,27 +38,46 @@ absl::Status AddLine(std::string_view line, EventLog& log) {
        absl::StrSplit(line, absl::ByAsciiWhitespace(), absl::SkipEmpty())) {
     SPARE_ASSIGN_OR_RETURN(ids.emplace_back(), Decode(word));
   }
+  log.account.rows += ids.size();
   log.Add(std::vector<std::string_view>(ids.begin(), ids.end()));
   return absl::OkStatus();
 }
 
+std::string Encode(std::string_view id) {
+  std::string encoded;
+  for (const char byte : id) {
+    if (byte == '%' || byte == ' ' || absl::ascii_iscntrl(byte)) {
+      absl::StrAppendFormat(&encoded, "%%%02X", byte);
+    } else {
+      encoded += byte;
+    }
+  }
+  return encoded;
+}
+
 }  // namespace
 
-absl::Status ReadSessionsFile(const std::string& path, EventLog& log) {
-  SPARE_ASSIGN_OR_RETURN(TextFile file, TextFile::Open(path));
-  for (size_t line = 1;;) {
-    const auto [text, length] = FirstLine(file.text());
-    if (length > 0) {
-      const absl::Status status = AddLine(text, log);
-      if (!status.ok()) return file.Error(line, status.message());
-      file.Consume(length);
-      ++line;
-    } else if (file.text().size() > TextFile::kMaxLineBytes) {
-      return file.Error(line, "the line is longer than 16 MiB");
-    } else {
-      SPARE_ASSIGN_OR_RETURN(const bool more, file.ReadMore());
-      if (!more) return absl::OkStatus();
-    }
+bool IsSessionsFile(std::string_view path) {
+  const std::string name = absl::AsciiStrToLower(path);
+  return name.ends_with(".sessions") || name.ends_with(".sessions.gz") ||
+         name.ends_with(".sessions.zst");
+}
+
+absl::Status ReadSessionsFile(const std::string& path, const std::string& encoding, EventLog& log) {
+  SPARE_ASSIGN_OR_RETURN(Input input, Input::Open(path));
+  SPARE_ASSIGN_OR_RETURN(TextFile file, TextFile::Open(std::move(input), encoding));
+  return file.ForEachLine([&](std::string_view line, const Place& place) {
+    const absl::Status status = AddLine(line, log);
+    return status.ok() ? status : place.Error(status.message());
+  });
+}
+
+void WriteSessions(const EventLog& log, std::ostream& out) {
+  for (size_t s = 0; s < log.sessions.size(); ++s) {
+    std::string line;
+    for (const ItemIndex item : log.sessions[s])
+      absl::StrAppend(&line, line.empty() ? "" : " ", Encode(log.catalog.id(item)));
+    out << line << "\n";
   }
 }
 

@@ -3,43 +3,51 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <vector>
 
-#include "absl/functional/function_ref.h"
-#include "absl/status/statusor.h"
+#include "absl/status/status.h"
+#include "data/input.h"
 #include "data/text_file.h"
 
+// Tables in any format. Every value is text, so `007`, `1e5` and `NA` stay as they are, and a
+// missing value is empty.
 namespace spare {
 
-// A file of rows separated by commas, tabs, semicolons or bars, under a header.
-// Every value is text, so `007`, `1e5` and `NA` stay as they are.
-class Table {
+inline constexpr size_t kMaxColumns = 10000;
+
+// Receives a table. An error from any of its methods stops the reading.
+class RowSink {
  public:
   using Row = std::span<const std::string_view>;
 
-  // Takes as the header the line near the top, and the separator, for which `recognised` counts the
-  // most column names. So titles and empty rows above it are passed over.
-  static absl::StatusOr<Table> Open(
-      const std::string& path, absl::FunctionRef<int(std::span<const std::string>)> recognised);
+  virtual ~RowSink() = default;
 
-  std::span<const std::string> columns() const { return columns_; }
-  const TextFile& file() const { return file_; }
+  // How many of the names it would use, which tells a header from a title above it.
+  virtual int Recognised(std::span<const std::string> columns) const = 0;
 
-  // Calls `visit` for each row that is not empty, with a value for each column and no spaces around
-  // unquoted ones. Stops at the first error, adding the file and line to it.
-  absl::Status ForEachRow(absl::FunctionRef<absl::Status(Row)> visit);
+  // Comes before any row, and again if further columns appear.
+  virtual absl::Status SetColumns(std::span<const std::string> columns) = 0;
 
- private:
-  explicit Table(TextFile file) : file_(std::move(file)) {}
+  // The values of other columns may be left empty.
+  virtual bool Wants(size_t /*column*/) const { return true; }
 
-  // Returns how many bytes of the file's text it used.
-  absl::StatusOr<size_t> VisitBlock(absl::FunctionRef<absl::Status(Row)> visit);
-  absl::Status CheckLineBreaks(Row row);
+  // `row` has a value for each column.
+  virtual absl::Status Add(Row row, const Place& place) = 0;
 
-  TextFile file_;
-  char separator_ = ',';
-  std::vector<std::string> columns_;
-  size_t line_ = 1;  // The line on which the unconsumed text begins.
+  // `reason` is a literal, and `detail` is printable.
+  virtual absl::Status AddUnreadable(std::string_view reason, std::string_view detail,
+                                     const Place& place) = 0;
 };
+
+// Tells the format from the contents.
+absl::Status ReadTable(const std::string& path, const std::string& encoding, RowSink& sink);
+
+// Rows separated by commas, tabs, semicolons or bars, under a header that is near the top.
+absl::Status ReadCsv(TextFile& file, RowSink& sink);
+
+// An object on each line. A nested value's column is its path, as in "product.id". A list of
+// objects gives a row for each, and any other list gives one value, joined as several values are.
+absl::Status ReadJsonLines(TextFile& file, RowSink& sink);
+
+absl::Status ReadParquet(const std::string& path, const Input& input, RowSink& sink);
 
 }  // namespace spare

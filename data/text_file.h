@@ -1,41 +1,49 @@
 #pragma once
 
-#include <cstdio>
 #include <memory>
 #include <string>
 #include <string_view>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
+#include "data/input.h"
 
 namespace spare {
 
-// Reads a UTF-8 file a block at a time. A byte-order mark is dropped, and the last line gets an
+// Reads text a block at a time, as UTF-8. A byte-order mark is dropped, and the last line gets an
 // end.
 class TextFile {
  public:
   // The longest line, or row of a table, that is read.
   static constexpr size_t kMaxLineBytes = size_t{16} << 20;
 
-  static absl::StatusOr<TextFile> Open(const std::string& path);
+  // `encoding` is a name that iconv knows, or empty for UTF-8.
+  static absl::StatusOr<TextFile> Open(Input input, const std::string& encoding);
+
+  const std::string& name() const { return input_.name; }
 
   // The text that has been read and not yet consumed. It may stop in the middle of a line.
   std::string_view text() const { return std::string_view(buffer_).substr(consumed_); }
   void Consume(size_t bytes) { consumed_ += bytes; }
 
-  // Adds to text(). Returns false at the end of the file.
-  absl::StatusOr<bool> ReadMore();
+  // Adds to text(), which starts on `line`. Returns false at the end of the file.
+  absl::StatusOr<bool> ReadMore(size_t line);
 
-  // Bad input, in this file or on one of its lines.
+  // Visits the rest of the lines, numbered from 1, and stops at the first error.
+  absl::Status ForEachLine(absl::FunctionRef<absl::Status(std::string_view, const Place&)> visit);
+
+  // Bad input in this file.
   absl::Status Error(std::string_view message) const;
-  absl::Status Error(size_t line, std::string_view message) const;
 
  private:
-  using Handle = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
+  explicit TextFile(Input input) : input_(std::move(input)) {}
 
-  TextFile(std::string path, Handle file) : path_(std::move(path)), file_(std::move(file)) {}
+  // Moves what it can from undecoded_ to buffer_.
+  void Decode();
 
-  std::string path_;
-  Handle file_;
+  Input input_;
+  std::shared_ptr<void> converter_;  // Null for UTF-8.
+  std::string undecoded_;
   std::string buffer_;
   size_t consumed_ = 0;
   bool ended_ = false;
@@ -47,8 +55,5 @@ struct Line {
 };
 
 Line FirstLine(std::string_view text);
-
-// Says why `id` cannot be an item's id, if it cannot.
-absl::Status CheckId(std::string_view id);
 
 }  // namespace spare

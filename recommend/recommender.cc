@@ -89,6 +89,10 @@ absl::StatusOr<std::unique_ptr<Recommender>> Recommender::Load(Version version, 
   SPARE_ASSIGN_OR_RETURN(loaded->catalog_, Catalog::Take(version.blobs));
   SPARE_ASSIGN_OR_RETURN(loaded->popular_, TakeArray<ScoredItem>(kPopularBlob, version.blobs));
   SPARE_ASSIGN_OR_RETURN(loaded->model_, architecture->load(version.blobs, device));
+  std::erase_if(loaded->popular_, [&](ScoredItem scored) {
+    return loaded->catalog_.unavailable().Contains(scored.item);
+  });
+  loaded->collapse_repeats_ = version.manifest.training().collapse_repeats();
   loaded->info_ = Describe(version.manifest, loaded->catalog_,
                            architecture->is_baseline ? Device::kCpu : device);
   return loaded;
@@ -154,6 +158,9 @@ absl::StatusOr<Recommender::Pending> Recommender::Prepare(Call& call) const {
       call.response->add_unknown_item_ids(event.item_id());
     }
   }
+  if (collapse_repeats_)
+    query.session.erase(std::ranges::unique(query.session).begin(), query.session.end());
+  query.mask.Hide(catalog_.unavailable());
   query.k = request.k() == 0 ? kDefaultK : request.k();
   if (!request.include_session_items()) query.mask.Exclude(query.session);
   return pending;

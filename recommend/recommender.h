@@ -55,6 +55,7 @@ class Recommender {
 
   Catalog catalog_;
   Ranking popular_;
+  bool collapse_repeats_ = false;
   std::unique_ptr<Model> model_;
   v1::GetModelResponse info_;
 };

@@ -111,7 +111,7 @@ class Int8Scorer : public Scorer {
     Ranking best;
     if (query.k == 0) return best;
     std::ranges::fill(bounds.subspan(vectors_.size()), -kInfinity);
-    for (const ItemIndex item : query.mask.excluded()) bounds[item] = -kInfinity;
+    query.mask.ForEachDenied([&](ItemIndex item) { bounds[item] = -kInfinity; });
 
     std::vector<ItemIndex> items;
     std::vector<float> scores;

@@ -34,7 +34,7 @@ class TorchScorer : public Scorer {
     int64_t k = 0;
     for (int64_t row = 0; const ScoreQuery& query : queries) {
       vectors.insert(vectors.end(), query.vector.begin(), query.vector.end());
-      for (const ItemIndex item : query.mask.excluded()) masked.push_back(row * items + item);
+      query.mask.ForEachDenied([&](ItemIndex item) { masked.push_back(row * items + item); });
       k = std::clamp(static_cast<int64_t>(query.k), k, items);
       ++row;
     }

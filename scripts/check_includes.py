@@ -19,6 +19,7 @@ LAYER_OF = {folder: layer for layer, folders in enumerate(LAYERS) for folder in 
 # The first part of a library's include paths, and the folders that may use it.
 LIBRARIES = {
     "arrow": ["data"],
+    "parquet": ["data"],
     "hwy": ["scoring"],
     "ATen": ["scoring", "models"],
     "c10": ["scoring", "models"],

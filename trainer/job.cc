@@ -62,6 +62,7 @@ void Describe(const EventLog& log, const Architecture& architecture, const Learn
   training.set_device(DeviceName(options.device));
   training.set_sessions(log.sessions.size());
   training.set_events(log.sessions.values().size());
+  training.set_collapse_repeats(log.repeats_collapsed);
   training.set_items(log.catalog.size());
   if (!log.end_times.empty()) *training.mutable_last_event_at() = ToTimestamp(log.end_times.back());
 }

@@ -8,7 +8,7 @@ namespace {
 class ItemFile : public testing::Test {
  protected:
   absl::Status Read(std::string_view text) {
-    return ReadItemFile(folder_.Write("items.csv", text), "", log_);
+    return ReadItemFile(folder_.Write("items.csv", text), {}, log_);
   }
 
   TemporaryFolder folder_;
@@ -20,12 +20,25 @@ TEST_F(ItemFile, GivesAttributesToTheLogsItems) {
       "Products\n;SKU;Name;price\n0;7;\"Mug; blue\";3,50\n1;other;Hat;1\n2;007;Gun;\n3;7;;3,50\n"));
   ASSERT_EQ(log_.catalog.attributes().size(), 2);
   EXPECT_EQ(log_.catalog.FindAttribute("name")->values, (Ids{"Gun", "Mug; blue", ""}));
-  EXPECT_EQ(log_.catalog.FindAttribute("price")->values, (Ids{"", "3,50", ""}));
+  EXPECT_EQ(log_.catalog.FindAttribute("price")->values, (Ids{"", "3.50", ""}));
 }
 
 TEST_F(ItemFile, AnAttributeMayHaveSeveralValuesInACellOrInRows) {
   ASSERT_OK(Read("id,colour\n7,red|blue\n007,red\n007,blue\n007,red\n"));
   EXPECT_EQ(log_.catalog.FindAttribute("colour")->values, (Ids{"red|blue", "red|blue", ""}));
+}
+
+TEST_F(ItemFile, ItemsThatItLacksOrMarksAreUnavailable) {
+  EXPECT_THAT(Read("id,in_stock\n7,maybe\n"), IsBadInput("line 2: cannot tell whether 'maybe'"));
+  ASSERT_OK(Read("id,Availability\n7,In stock\n007,FALSE\n"));
+  EXPECT_EQ(IdsOf(log_.catalog, log_.catalog.unavailable().items()), (Ids{"007", "x"}));
+}
+
+TEST_F(ItemFile, OverridesWhatTheLogGave) {
+  log_.catalog.AddAttribute({"name", {"from log", "from log", ""}});
+  ASSERT_OK(Read(R"({"id": 7, "title": "Mug", "tags": ["a", "b"]})"));
+  EXPECT_EQ(log_.catalog.FindAttribute("name")->values, (Ids{"from log", "Mug", ""}));
+  EXPECT_EQ(log_.catalog.FindAttribute("tags")->values, (Ids{"", "a|b", ""}));
 }
 
 TEST_F(ItemFile, IdsOfAnotherKindAreRefused) {

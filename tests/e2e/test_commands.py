@@ -20,7 +20,7 @@ def test_train_reports_what_it_published(shop, tmp_path):
         "item-knn",
         "session-knn",
     ]
-    assert "encoder  100%" in err and "\r" not in err
+    assert err.index("item 'item_id'") < err.index("encoder  100%") and "\r" not in err
     assert spare_json("models", "list", "--store", tmp_path)["current"] == result["version"]
     assert (
         spare_json("models", "show", "--store", tmp_path)["training"]["seconds"]

@@ -66,6 +66,32 @@ TEST(Recommender, AnEmptySessionGetsWhatIsPopularNow) {
   EXPECT_EQ(reply.items(0).source(), v1::SOURCE_POPULAR);
 }
 
+TEST(Recommender, UnavailableItemsAreUnderstoodButNeverRecommended) {
+  EventLog log = GenerateShop({.sessions = 300});
+  ItemSet hidden;
+  for (ItemIndex item = 0; item < log.catalog.size(); item += 2) hidden.Add(item);
+  log.catalog.SetUnavailable(hidden);
+  const Ids gone = IdsOf(log.catalog, hidden.items());
+  for (const char* name : {"spare", "recent", "session-knn"}) {
+    const TrainedModel model(log, {.model = name});
+    for (const Ids& session : {Ids{}, Ids{gone[0], gone[1]}}) {
+      const v1::RecommendResponse reply = model.Ask(RequestFor(session, 1000, true));
+      EXPECT_TRUE(reply.unknown_item_ids().empty());
+      EXPECT_EQ(reply.items().size(), log.catalog.size() - gone.size());
+      for (const std::string& id : IdsOf(reply)) ASSERT_EQ(std::ranges::count(gone, id), 0);
+    }
+  }
+}
+
+TEST(Recommender, ARequestsRepeatsAreCollapsedIfTheLogsWere) {
+  EventLog log = GenerateShop({.sessions = 300});
+  log.repeats_collapsed = true;
+  const TrainedModel model(log);
+  const Ids ids = model.SessionIds(0);
+  ExpectSameItems(model.Ask(RequestFor({ids[0], ids[1], ids[1], ids[1]})),
+                  model.Ask(RequestFor({ids[0], ids[1]})));
+}
+
 TEST(Recommender, ReturnsTheAttributesAskedFor) {
   v1::RecommendRequest request = RequestFor(Shop().SessionIds(0), 0);
   request.add_return_attributes("brand");

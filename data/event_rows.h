@@ -1,0 +1,53 @@
+#pragma once
+
+#include <vector>
+
+#include "data/event.h"
+#include "data/event_layout.h"
+#include "data/event_log.h"
+#include "data/log_attributes.h"
+#include "data/table.h"
+#include "data/time_column.h"
+
+namespace spare {
+
+// Turns the rows of any number of tables into events, and accounts for those that it drops.
+class EventRows : public RowSink {
+ public:
+  // Items go into the log's catalogue.
+  EventRows(const LogOptions& options, EventLog& log);
+
+  int Recognised(std::span<const std::string> columns) const override;
+  absl::Status SetColumns(std::span<const std::string> columns) override;
+  bool Wants(size_t column) const override { return layout_.is_used[column]; }
+  absl::Status Add(Row row, const Place& place) override;
+  absl::Status AddUnreadable(std::string_view reason, std::string_view detail,
+                             const Place& place) override;
+
+  // Makes the checks that need all rows, and returns the events in the order of the files.
+  absl::StatusOr<std::vector<Event>> Finish();
+
+  const LogAttributes& attributes() const { return attributes_; }
+  bool sessions_are_users() const { return sessions_are_users_; }
+
+ private:
+  // Each returns false, having accounted for the row, if it is to be dropped.
+  bool HasIds(Row row, const Place& place);
+  bool SignalsInterest(Row row, const Place& place);
+  bool ReadMoment(Row row, const Place& place, Event& event);
+
+  absl::Status CheckUnreadable() const;
+  absl::Status CheckEventTypes() const;
+
+  const LogOptions& options_;
+  Catalog& catalog_;
+  Account& account_;
+  EventLayout layout_;
+  TimeColumn times_;
+  LogAttributes attributes_;
+  absl::flat_hash_map<std::string, bool> kept_types_;
+  std::vector<Event> events_;
+  bool sessions_are_users_ = false;
+};
+
+}  // namespace spare

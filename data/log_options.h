@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/time/time.h"
+
+namespace spare {
+
+// How to read a log. See docs/input.md.
+struct LogOptions {
+  // An empty name means that the column is found by its usual names.
+  std::string session_column;
+  std::string user_column;
+  std::string item_column;
+  std::string time_column;
+  std::string order_column;
+  std::string event_column;
+  std::string quantity_column;
+
+  std::string time_format;
+  std::string encoding;
+  std::vector<std::string> events;  // The types to keep. If none: all that signal interest.
+
+  // Sessions are cut at a longer pause. If not set: never for a session column, and at 30 minutes
+  // for a user column.
+  std::optional<absl::Duration> session_gap;
+
+  // Both count back from the log's newest event, and zero means no limit.
+  absl::Duration since;
+  absl::Duration active_within = absl::Hours(90 * 24);
+
+  int min_item_count = 1;
+  bool collapse_repeats = false;
+
+  // Unreadable rows beyond both of these are an error.
+  double max_bad_share = 0.01;
+  size_t max_bad_rows = 0;
+};
+
+}  // namespace spare
