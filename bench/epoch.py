@@ -1,4 +1,4 @@
-"""An epoch of spare-paper on Tmall, against the same step in plain PyTorch, and what mining adds."""
+"""An epoch of spare-paper on Tmall against the same step in plain PyTorch, and what mining adds."""
 
 import itertools
 import json

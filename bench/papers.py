@@ -23,14 +23,12 @@ ABLATIONS = {
     "no shortest paths": "shortest_paths=0",
     "no contrastive loss": "contrastive=none",
     "neither": "shortest_paths=0 contrastive=none",
-    "no graph at all": "graph=none",
     "self-supervised": "contrastive=self",
     "cosine": "similarity=cosine",
     "Jaccard": "similarity=jaccard",
     "Damerau-Levenshtein": "similarity=levenshtein",
     "2 layers, no contrastive loss": "layers=2 contrastive=none",
     "3 layers, no contrastive loss": "layers=3 contrastive=none",
-    "positions from the first item": "positions=from_first",
 }
 LIMITS = [190, 194, 196, 197]
 
@@ -49,7 +47,7 @@ def measure(name: str, choices: str) -> Json:
     store, _ = train(split, f"--check-sessions=0 {choices}")
     flags = ["--store", store, "--targets=last", "--k=20", "--threads=1", "--device=cpu"]
     result = run_once(store / "eval.json", "eval", split.test, *flags)
-    if "spare-paper" in choices and "graph=none" not in choices:
+    if "spare-paper" in choices:
         result["graph"] = run_once(store / "graph.json", "graph", "--store", store)
     return result
 

@@ -115,6 +115,7 @@ class ItemRows : public RowSink {
 
   void MoveInto(Catalog& catalog) {
     std::vector<std::string> names;
+    names.reserve(attributes_.size());
     for (const Attribute& attribute : attributes_) names.push_back(attribute.name);
     // The file's "title" and the log's "name" are one attribute, and both names then give it.
     for (const ColumnRole& role : kAttributeRoles) {

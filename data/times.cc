@@ -157,9 +157,11 @@ TimeReadings ParseDate(Cursor text) {
     if (i > 0) text.Skip("-/., \u00a0");
     if (const std::string_view digits = text.Digits(); !digits.empty()) {
       fields[count++] = digits;
-    } else if (named_month != 0 || (named_month = text.Name(kMonths)) == 0) {
-      return {};
+      continue;
     }
+    if (named_month != 0) return {};
+    named_month = text.Name(kMonths);
+    if (named_month == 0) return {};
   }
   const std::optional<int64_t> clock = ParseClock(text);
   if (!clock) return {};

@@ -147,7 +147,6 @@ absl::StatusOr<std::string> RenderReport(const Subject& subject, const Exam& exa
   return Catching("the report", [&]() -> absl::StatusOr<std::string> {
     inja::Environment environment;
     environment.set_html_autoescape(true);
-    environment.set_trim_blocks(true);
     return environment.render(kTemplate, data);
   });
 }

@@ -27,7 +27,7 @@ class Rpc {
 
   // Has `calls` answered, and then finishes with the status that `conclude` makes of them.
   template <typename Conclude>
-  grpc::ServerUnaryReactor* Submit(Batcher& batcher, std::vector<Call> calls,
+  grpc::ServerUnaryReactor* Submit(Batcher& batcher, std::vector<Call>&& calls,
                                    Conclude conclude) const {
     const absl::Status status = batcher.Submit({
         .calls = std::move(calls),

@@ -16,9 +16,9 @@ struct Script::Module {
   at::Device device;
 };
 
-Script::Script(std::string name, std::string_view source, const Attributes& attributes,
+Script::Script(const std::string& name, std::string_view source, const Attributes& attributes,
                at::Device device)
-    : module_(std::make_shared<Module>(torch::jit::Module(std::move(name)), device)) {
+    : module_(std::make_shared<Module>(torch::jit::Module(name), device)) {
   torch::jit::Module& module = module_->module;
   module.register_attribute("training", c10::BoolType::get(), false);
   for (const auto& [parameter, tensor] : attributes.parameters) {

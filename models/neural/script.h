@@ -25,7 +25,7 @@ class Script {
   };
 
   // `source` holds the methods, which read the attributes from `self`.
-  Script(std::string name, std::string_view source, const Attributes& attributes,
+  Script(const std::string& name, std::string_view source, const Attributes& attributes,
          at::Device device);
 
   // Loads what Save wrote. TorchScript accepts damaged bytes, so they must have been verified.

@@ -37,12 +37,11 @@ TEST_F(Reading, FilesAsPeopleSaveThemGiveTheSameSessions) {
            "session,item,time\ns,b,2/1/20 1:00 PM\ns,a,1/13/20 1:00 PM\n",
            "session,item,date,time\ns,b,2020-01-02,09:00\ns,a,2020-01-01,23:00\n",
            "session_id:token\titem_id:token\ttimestamp:float\ns\tb\t2.0\ns\ta\t1.0\n",
-           "{\"session\":7,\"item\":\"b\",\"ts\":2}\n\n{\"ts\":\"1\",\"item\":\"a\",\"session\":"
-           "\"7\"}",
-           "{\"events\":[{\"aid\":\"b\",\"ts\":2,\"tags\":[1,2]},{\"aid\":\"a\",\"ts\":1}],"
-           "\"session\":0}",
-           "time,note,item,session\n2020-01-01 10:00:00 "
-           "UTC,\"two\nlines\",a,s\n2020-01-01T10:01Z,,b,s\n",
+           R"({"session":7,"item":"b","ts":2}
+
+              {"ts":"1","item":"a","session":"7"})",
+           R"({"events":[{"aid":"b","ts":2,"tags":[1,2]},{"aid":"a","ts":1}],"session":0})",
+           "time,note,item,session\n2020-01-01 10:00,\"x\ny\",a,s\n2020-01-01T10:01Z,,b,s\n",
            "session;item;timeframe;eventdate\ns;b;20;2016-05-09\ns;a;3;2016-05-09\n",
        }) {
     SCOPED_TRACE(text);

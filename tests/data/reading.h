@@ -21,6 +21,7 @@ class Reading : public testing::Test {
     for (const auto& [reason, dropped] : log_.account.dropped) rows += dropped.rows;
     EXPECT_EQ(rows, log_.account.rows);
     std::vector<Ids> sessions;
+    sessions.reserve(log_.sessions.size());
     for (size_t s = 0; s < log_.sessions.size(); ++s)
       sessions.push_back(IdsOf(log_.catalog, log_.sessions[s]));
     return sessions;

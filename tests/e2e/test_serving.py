@@ -27,8 +27,8 @@ def test_grpcurl_finds_the_services_and_gets_replies(server):
 
     request = {"session": {"events": [{"item_id": "007"}]}, "k": 1, "return_attributes": ["name"]}
     reply = json.loads(grpcurl(address, "spare.v1.Recommender/Recommend", request).stdout)
-    assert reply["modelVersion"] == server["version"]
-    assert [(item["itemId"], item["source"]) for item in reply["items"]] == [
+    assert reply["model_version"] == server["version"]
+    assert [(item["item_id"], item["source"]) for item in reply["items"]] == [
         ("1e5", "SOURCE_MODEL")
     ]
     assert reply["items"][0]["attributes"]["name"].startswith("Product 1e5")

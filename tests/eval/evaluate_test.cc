@@ -110,6 +110,7 @@ TEST(Report, UsersTextStaysText) {
       subject, exam, findings, Must(ReadTrainingRecord(model.store, model.trained.version))));
   EXPECT_THAT(page, HasSubstr("&lt;script&gt;{{x}}&quot;&amp;"));
   EXPECT_THAT(page, testing::Not(HasSubstr("<script")));
+  EXPECT_THAT(page, HasSubstr("class=\"bar own\""));
 }
 
 }  // namespace

@@ -17,8 +17,8 @@ class Serving : public testing::Test {
   double Metric(const std::string& series) const {
     const std::string command =
         "curl -s --noproxy '*' http://" + server_->metrics_address() + "/metrics";
-    const std::unique_ptr<FILE, int (*)(FILE*)> pipe(popen(command.c_str(), "r"),
-                                                     pclose);  // NOLINT(bugprone-command-processor)
+    // NOLINTNEXTLINE(bugprone-command-processor)
+    const std::unique_ptr<FILE, int (*)(FILE*)> pipe(popen(command.c_str(), "r"), pclose);
     std::array<char, 512> line{};
     double value = -1;
     while (std::fgets(line.data(), line.size(), pipe.get()) != nullptr) {
@@ -43,6 +43,7 @@ TEST_F(Serving, ConcurrentClientsAreBatchedAndGetTheRepliesTheyWouldAlone) {
   std::vector<v1::RecommendResponse> replies(kClients * kEach);
   {
     std::vector<std::jthread> clients;
+    clients.reserve(kClients);
     for (size_t c = 0; c < kClients; ++c) {
       clients.emplace_back([&, c] {
         const Client client(server_->address());
