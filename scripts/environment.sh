@@ -20,8 +20,9 @@ wants_cuda() {
 }
 
 # Prints environment.yml with LibTorch's CUDA build, and the parts of CUDA that CMake needs for it.
+# That build comes with MKL and for Python 3.13, and its nvcc refuses a GCC above 14.
 cuda_specification() {
-  sed 's/=cpu_generic/=cuda*generic/' "$1"
+  sed 's/=cpu_generic/=cuda/; /libopenblas/d; s/python=3.12/python=3.13/; s/gxx=15/gxx=14/' "$1"
   printf '  - %s\n' cuda-version=12.9 cuda-nvcc cuda-cudart-dev cuda-nvrtc-dev
 }
 
