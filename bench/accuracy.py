@@ -84,7 +84,7 @@ def main() -> None:
     with workers() as pool:
         seeds = [pool.map(measure, splits, [""] * 4, [seed] * 4) for seed in SEEDS]
         shops = pool.map(measure, small)
-        parts = {label: pool.map(measure, splits[:2], [part] * 2) for label, part in PARTS.items()}
+        parts = pool.map(measure, [splits[0]] * len(PARTS), PARTS.values())
 
         by_seed = [list(results) for results in seeds]
         first = by_seed[0]
@@ -100,8 +100,8 @@ def main() -> None:
         print_table(["", *(split.name for split in small)], [*baseline_rows(results, 4), own])
 
         print("What each part contributes, against the first seed\n")
-        rows = [[label, *map(difference, runs, first)] for label, runs in parts.items()]
-        print_table(["", *SPLITS[:2]], rows)
+        changes = [difference(result, first[0]) for result in parts]
+        print_table(["", SPLITS[0]], list(zip(PARTS, changes, strict=True)))
 
 
 if __name__ == "__main__":

@@ -32,6 +32,14 @@ ABLATIONS = {
 }
 LIMITS = [190, 194, 196, 197]
 
+# What could set the authors' run on Gowalla apart from ours.
+QUICK_GOWALLA = f"{SPARE['gowalla']} {QUICK} beta=0.01 epochs=1"
+SUSPECTS = {
+    "as in the first table": "",
+    "positions from the first item": "positions=from_first",
+    "`w_z` = 20": "w_z=20",
+}
+
 FRACTIONS = ["1/128", "1/64", "1/32", "1/4"]
 VARIANTS = {
     **{f"t = {t}": f"--model=srgnn-aw t={t}" for t in [2, 4, 8]},
@@ -87,6 +95,11 @@ def ablations() -> None:
     print_table(["μ", "edges", "shortcuts", "sparsity", "no contrastive loss"], rows)
 
 
+def gowalla() -> None:
+    results = measure_all([("gowalla", f"{QUICK_GOWALLA} {c}") for c in SUSPECTS.values()])
+    print_table(["gowalla", "ours"], list(zip(SUSPECTS, map(cell, results), strict=True)))
+
+
 def on_diginetica(fraction: str, choices: str) -> tuple[str, str]:
     return (
         "diginetica",
@@ -107,6 +120,7 @@ def fractions() -> None:
 
 TABLES: dict[str, Callable[[], None]] = {
     "published": published,
+    "gowalla": gowalla,
     "ablations": ablations,
     "fractions": fractions,
 }
