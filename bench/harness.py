@@ -6,6 +6,7 @@ import json
 import os
 import subprocess
 import sys
+import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -36,10 +37,11 @@ def standard_split(name: str) -> Split:
 
 
 def run_once(result: Path, *arguments: object) -> Json:
-    """Returns the program's JSON, with its peak memory added, from `result` if that exists."""
+    """Returns the program's JSON, with its time and peak memory added, from `result` if that exists."""
     if not result.exists():
         print("spare", *arguments, file=sys.stderr)
         command = [str(PROGRAM), *map(str, arguments), "--json"]
+        start = time.perf_counter()
         with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
             assert process.stdout and process.stderr
             errors, output = process.stderr.read(), process.stdout.read()
@@ -47,7 +49,8 @@ def run_once(result: Path, *arguments: object) -> Json:
         if status != 0:
             sys.exit(errors.decode())
         result.parent.mkdir(parents=True, exist_ok=True)
-        result.write_text(json.dumps(json.loads(output) | {"peak_mb": usage.ru_maxrss / 1024}))
+        used = {"wall_seconds": time.perf_counter() - start, "peak_mb": usage.ru_maxrss / 1024}
+        result.write_text(json.dumps(json.loads(output) | used))
     loaded: Json = json.loads(result.read_text())
     return loaded
 

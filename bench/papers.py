@@ -44,6 +44,7 @@ FRACTIONS = ["1/128", "1/64", "1/32", "1/4"]
 VARIANTS = {
     **{f"t = {t}": f"--model=srgnn-aw t={t}" for t in [2, 4, 8]},
     **{f"p = {p}": f"--model=srgnn-aw p={p}" for p in [5, 20]},
+    "the last item left out of the sum": "--model=srgnn-aw last_in_sum=0",
     "`srgnn` with the paper's graph": "--model=srgnn graph=paper",
     "`srgnn` with the default's graph": "--model=srgnn graph=normalised",
 }
@@ -70,11 +71,9 @@ def cell(result: Json) -> str:
 
 
 def published() -> None:
-    runs = [*SPARE.items(), *SRGNN.items()]
-    rows = [
-        [r["model"], name, cell(r)] for (name, _), r in zip(runs, measure_all(runs), strict=True)
-    ]
-    print_table(["model", "split", "ours"], rows)
+    runs = [*SPARE.items(), *SRGNN.items(), ("tmall", f"{SRGNN['tmall']} epochs=6")]
+    rows = [[*run, cell(result)] for run, result in zip(runs, measure_all(runs), strict=True)]
+    print_table(["split", "choices", "ours"], rows)
 
 
 def ablations() -> None:
