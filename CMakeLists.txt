@@ -10,12 +10,14 @@ include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
 
 # From the lowest layer up; scripts/check_includes.py holds the includes to this order.
-foreach(folder proto core data graph scoring store models recommend eval client server trainer cli)
+foreach(folder proto core data graph scoring store state models recommend eval client server
+               trainer cli)
   add_subdirectory(${folder})
 endforeach()
 
 include(CTest)
 if(BUILD_TESTING)
+  add_subdirectory(examples)
   add_subdirectory(tests)
   add_subdirectory(bench)
 endif()

@@ -22,6 +22,8 @@ dependencies:
   - libarrow=24
   - libparquet=24
   - libiconv
+  - libopentelemetry-cpp=1.27
+  - cpp-httplib=0.43
   - cli11
   - indicators
   - inja
@@ -36,6 +38,8 @@ dependencies:
   - python=3.12
   - pytorch=2.10.*=cpu_generic*
   - pyarrow=24
+  - grpcio-tools
+  - numpy
   - pytest
   # Linters
   - clang=22  # clang-tidy needs its headers.

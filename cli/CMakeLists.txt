@@ -1,6 +1,7 @@
 spare_library(cli
   PUBLIC spare_client spare_server spare_trainer absl::log_globals absl::log_initialize
   PRIVATE CLI11::CLI11 indicators::indicators)
+spare_embed(spare_cli demo_page.html)
 set_source_files_properties(command_line.cc PROPERTIES
   COMPILE_DEFINITIONS SPARE_VERSION="${PROJECT_VERSION}")
 

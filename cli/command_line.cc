@@ -8,8 +8,10 @@
 
 #include "CLI/CLI.hpp"
 #include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
+#include "cli/log_format.h"
 #include "core/status.h"
 #include "core/text.h"
 
@@ -24,6 +26,7 @@ struct Declared {
   std::vector<Flag> flags;
   std::vector<CLI::Option*> options;  // One for each flag.
   std::string config_path;
+  std::string log_format = "text";
 };
 
 CLI::Option* Declare(CLI::App& app, const Flag& flag) {
@@ -36,6 +39,14 @@ CLI::Option* Declare(CLI::App& app, const Flag& flag) {
       if (*value != T()) option->capture_default_str();
       if constexpr (std::is_same_v<T, int> || std::is_same_v<T, std::vector<int>>) {
         option->check(CLI::Range(flag.min, flag.max).description(""))->type_name("N");
+      } else if constexpr (std::is_same_v<T, double>) {
+        // Not a number is neither below the range nor above it.
+        const auto check = [low = flag.min, high = flag.max](const std::string& text) {
+          double number = 0;
+          const bool fits = absl::SimpleAtod(text, &number) && number >= low && number <= high;
+          return fits ? "" : absl::StrCat("must be a number from ", low, " to ", high);
+        };
+        option->check(check)->type_name("X");
       } else if (!option->get_positional()) {
         option->type_name("TEXT");
       }
@@ -150,6 +161,8 @@ absl::Status RunCommandLine(std::span<const Verb> verbs, int argc, const char* c
     if (verb.make == nullptr) continue;
     Declared& declared = all.emplace_back(&verb, app, verb.make());
     declared.flags = declared.command->Flags();
+    declared.flags.push_back({"--log-format", &declared.log_format,
+                              "text, or json for an object on each line of standard error"});
     for (const Flag& flag : declared.flags) declared.options.push_back(Declare(*app, flag));
     app->add_option("--config", declared.config_path, "A TOML file of further flags");
     app->footer("Any flag can also be set in the environment, as SPARE_STORE for --store.");
@@ -167,6 +180,7 @@ absl::Status RunCommandLine(std::span<const Verb> verbs, int argc, const char* c
   } catch (const CLI::ParseError& error) {
     return BadInput(Printable(absl::StripPrefix(error.what(), "spare: ")), "; see --help");
   }
+  SPARE_RETURN_IF_ERROR(SetLogFormat(chosen->log_format));
   return Catching("unexpected error", [&] { return chosen->command->Run(); });
 }
 

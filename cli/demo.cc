@@ -14,75 +14,100 @@
 #include "data/generated_shop.h"
 #include "eval/presentation.h"
 #include "models/registry.h"
+#include "nlohmann/json.hpp"
 #include "server/server.h"
 #include "trainer/job.h"
 
 namespace spare {
 namespace {
 
+constexpr char kPage[] =
+#include "cli/demo_page.html.inc"
+    ;
+
 class Demo : public Command {
  public:
   std::vector<Flag> Flags() override {
-    return {{"--once", &once_, "Stop after the examples, and use free ports meanwhile"},
-            {"--listen", &options_.listen, "HOST:PORT for gRPC"},
-            {"--metrics", &options_.metrics, "HOST:PORT for Prometheus"},
-            ThreadsFlag(options_.threads),
-            DeviceFlag(device_)};
+    return {
+        {"--once", &once_, "Stop after the examples, and use free ports meanwhile"},
+        {"--listen", &addresses_.listen, "HOST:PORT for gRPC"},
+        {"--http", &addresses_.http, "HOST:PORT for HTTP, with a page to click through the shop"},
+        {"--metrics", &addresses_.metrics, "HOST:PORT for Prometheus"},
+        {"--admin-token-file", &token_file_,
+         "Turns live item updates on, for callers with the token in this file"},
+        ThreadsFlag(options_.threads),
+        DeviceFlag(device_)};
   }
 
   absl::Status Run() override {
-    SPARE_ASSIGN_OR_RETURN(const Device device, ChooseDevice(device_));
+    SPARE_ASSIGN_OR_RETURN(options_.device, ChooseDevice(device_));
+    if (!token_file_.empty()) {
+      SPARE_ASSIGN_OR_RETURN(options_.admin_token, ReadToken(token_file_));
+    }
     shop_ = GenerateShop({});
     std::cout << absl::StreamFormat(
                      "This shop and its shoppers are generated: %d products, %d sessions.\n\n",
                      shop_.catalog.size(), shop_.sessions.size())
               << std::flush;
-    SPARE_ASSIGN_OR_RETURN(auto recommender, TrainAndLoad(device));
+
+    // It goes through a store like any other model, in a folder that is gone afterwards.
+    options_.store = std::filesystem::temp_directory_path() / "spare-demo-XXXXXX";
+    if (mkdtemp(options_.store.data()) == nullptr)
+      return absl::ErrnoToStatus(errno, "cannot create " + options_.store);
+    const absl::Cleanup remove = [&] {
+      std::error_code ignored;
+      std::filesystem::remove_all(options_.store, ignored);
+    };
+    SPARE_RETURN_IF_ERROR(Train());
 
     CatchStopSignals();
-    const ServerOptions free_ports = {"127.0.0.1:0", "127.0.0.1:0", options_.threads};
-    SPARE_ASSIGN_OR_RETURN(const auto server,
-                           Server::Start(once_ ? free_ports : options_, std::move(recommender)));
-    const Client client(server->address());
+    options_.addresses = once_ ? Addresses{"127.0.0.1:0", "127.0.0.1:0"} : addresses_;
+    options_.pages = {{"/", {"text/html; charset=utf-8", kPage}},
+                      {"/products.json", {"application/json", Products().dump()}}};
+    SPARE_ASSIGN_OR_RETURN(const auto server, Server::Start(options_));
+    const Client client(server->addresses().listen);
     SPARE_RETURN_IF_ERROR(Show(client, {"Fellmark Classic Tent", "Fellmark Classic Sleeping Bag"}));
     SPARE_RETURN_IF_ERROR(Show(client, {"Mokko Elite Espresso Machine"}));
     SPARE_RETURN_IF_ERROR(Show(client, {}));
 
     std::cout
-        << (once_ ? "\nWithout --once it keeps serving, and you can try:\n\n"
+        << (once_ ? "\nWithout --once it keeps serving, with a page to click through the shop, and "
+                    "you can try:\n\n"
                   : absl::StrFormat(
-                        "\nServing until Ctrl-C, with metrics at http://%s/metrics. Try:\n\n",
-                        server->metrics_address()))
+                        "\nServing until Ctrl-C, with metrics at http://%s/metrics.\nClick through "
+                        "the shop at http://%s/ or try:\n\n",
+                        server->addresses().metrics, server->addresses().http))
         << absl::StreamFormat(
                R"(grpcurl -plaintext -d '{"session": {"events": [{"item_id": "%s"}]}, "k": 3, )"
                R"("return_attributes": ["name"]}' %s spare.v1.Recommender/Recommend)"
                "\n",
-               shop_.catalog.id(0), once_ ? options_.listen : server->address())
+               shop_.catalog.id(0), once_ ? addresses_.listen : server->addresses().listen)
         << std::flush;
     if (!once_) WaitForStopSignal();
     return absl::OkStatus();
   }
 
  private:
-  // Goes through a store like any other model, in a folder that is gone afterwards.
-  absl::StatusOr<std::unique_ptr<Recommender>> TrainAndLoad(Device device) const {
-    std::string folder = std::filesystem::temp_directory_path() / "spare-demo-XXXXXX";
-    if (mkdtemp(folder.data()) == nullptr)
-      return absl::ErrnoToStatus(errno, "cannot create " + folder);
-    const absl::Cleanup remove = [&] {
-      std::error_code ignored;
-      std::filesystem::remove_all(folder, ignored);
-    };
-    const Store store(folder);
+  absl::Status Train() const {
     const Architecture& architecture = Architectures().front();
     SPARE_ASSIGN_OR_RETURN(const Settings settings, Settings::Parse(architecture.settings, {}));
     SPARE_ASSIGN_OR_RETURN(
         const Trained trained,
-        TrainAndPublish(shop_, architecture, {settings, 1, options_.threads, device}, store,
-                        *MakeConsoleProgress()));
+        TrainAndPublish(shop_, architecture, {settings, 1, options_.threads, options_.device},
+                        Store(options_.store), *MakeConsoleProgress()));
     std::cout << "\nOn the newest sessions, before it learned from them (%):\n\n"
               << ComparisonTable(trained.check, 10);
-    return Recommender::Open(store, trained.version, device);
+    return absl::OkStatus();
+  }
+
+  Json Products() const {
+    Json products;
+    for (ItemIndex item = 0; item < shop_.catalog.size(); ++item) {
+      Json product = {{"id", shop_.catalog.id(item)}};
+      for (const auto& [name, values] : shop_.catalog.attributes()) product[name] = values[item];
+      products.push_back(product);
+    }
+    return products;
   }
 
   absl::Status Show(const Client& client, const std::vector<std::string>& viewed) const {
@@ -110,8 +135,10 @@ class Demo : public Command {
   }
 
   bool once_ = false;
+  Addresses addresses_ = {.http = "127.0.0.1:8080"};
   ServerOptions options_;
   std::string device_;
+  std::string token_file_;
   EventLog shop_;
 };
 

@@ -45,9 +45,9 @@ class Eval : public Command {
       return BadInput("--targets must be all or last, not ", Quoted(targets_));
     }
     std::ranges::sort(cutoffs_);
-    SPARE_ASSIGN_OR_RETURN(const Subject subject, subject_.Open());
+    SPARE_ASSIGN_OR_RETURN(const Subject subject, subject_.Open(/*one_version=*/true));
     SPARE_ASSIGN_OR_RETURN(const std::optional<TrainingRecord> record, ReadRecord(subject));
-    SPARE_ASSIGN_OR_RETURN(const EventLog log, log_.Read());
+    SPARE_ASSIGN_OR_RETURN(const EventLog log, log_.Read(threads_));
     std::cerr << SummaryText(log) << "\n";
     Findings findings = {.warnings = OverlapWarnings(log, subject.info, record)};
     for (const std::string& warning : findings.warnings)

@@ -16,12 +16,13 @@ class Inspect : public Command {
   std::vector<Flag> Flags() override {
     return log_.ForTrainingWith(
         {{"--sessions", &sessions_, "Print the sessions alone, in the .sessions format"},
+         ThreadsFlag(threads_),
          JsonFlag(json_)});
   }
 
   absl::Status Run() override {
     if (sessions_ && json_) return BadInput("--sessions cannot be used with --json");
-    SPARE_ASSIGN_OR_RETURN(const EventLog log, log_.Read());
+    SPARE_ASSIGN_OR_RETURN(const EventLog log, log_.Read(threads_));
     if (json_) {
       PrintJson(SummaryJson(log));
     } else {
@@ -34,6 +35,7 @@ class Inspect : public Command {
  private:
   LogFlags log_;
   bool sessions_ = false;
+  int threads_ = 1;
   bool json_ = false;
 };
 

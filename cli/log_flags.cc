@@ -108,8 +108,9 @@ absl::StatusOr<LogOptions> LogFlags::Options() const {
   return options;
 }
 
-absl::StatusOr<EventLog> LogFlags::Read() const {
-  SPARE_ASSIGN_OR_RETURN(const LogOptions options, Options());
+absl::StatusOr<EventLog> LogFlags::Read(int threads) const {
+  SPARE_ASSIGN_OR_RETURN(LogOptions options, Options());
+  options.threads = threads;
   SPARE_ASSIGN_OR_RETURN(const double fraction, ParseFraction(recent_fraction_));
   if (items_ == "-" && std::ranges::count(paths_, "-") > 0)
     return BadInput("standard input cannot be both the log and --items");

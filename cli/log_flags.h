@@ -18,7 +18,7 @@ class LogFlags {
   // The same, with the flags that choose what a model learns from.
   std::vector<Flag> ForTrainingWith(std::vector<Flag> others);
 
-  absl::StatusOr<EventLog> Read() const;
+  absl::StatusOr<EventLog> Read(int threads) const;
 
  private:
   absl::StatusOr<LogOptions> Options() const;

@@ -16,9 +16,11 @@ constexpr std::array kVerbs = {
     Verb{"", "demo", "Train on a generated shop, serve it, and show what it recommends", MakeDemo},
     Verb{"", "inspect", "Say what is understood of click logs", MakeInspect},
     Verb{"", "train", "Train a model on click logs, check it, and publish it", MakeTrain},
-    Verb{"", "serve", "Serve the current version over gRPC", MakeServe},
+    Verb{"", "serve", "Serve the current version over gRPC and HTTP", MakeServe},
     Verb{"", "recommend", "Recommend for one session", MakeRecommend},
     Verb{"", "eval", "Measure accuracy on a log", MakeEval},
+    Verb{"", "items", "Send an item file to a server as live updates", MakeItems},
+    Verb{"", "load", "Replay sessions to a server at a fixed rate, and measure it", MakeLoad},
     Verb{"", "graph", "Show or export a version's item graph", MakeGraph},
     Verb{"", "models", "Look after a store's versions"},
     Verb{"models", "list", "List the versions", MakeModelsList},
@@ -26,6 +28,11 @@ constexpr std::array kVerbs = {
     Verb{"models", "verify", "Check versions against their manifests and self-tests",
          MakeModelsVerify},
     Verb{"models", "export", "Write a version's networks and vectors as files", MakeModelsExport},
+    Verb{"models", "promote", "Make a version current", MakeModelsPromote},
+    Verb{"models", "rollback", "Return to the version before, and hold new ones back",
+         MakeModelsRollback},
+    Verb{"models", "canary", "Give a version a share of the traffic", MakeModelsCanary},
+    Verb{"models", "prune", "Delete old versions", MakeModelsPrune},
 };
 
 void SetUpProcess() {
@@ -42,6 +49,7 @@ void SetUpProcess() {
 
 int ExitCode(const absl::Status& status) {
   if (status.ok()) return 0;
+  if (status.message().starts_with(kGateRefusal)) return 3;
   return absl::IsInvalidArgument(status) || absl::IsNotFound(status) ? 2 : 1;
 }
 

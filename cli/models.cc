@@ -12,6 +12,7 @@
 #include "nlohmann/json.hpp"
 #include "recommend/recommender.h"
 #include "store/files.h"
+#include "trainer/gate.h"
 
 namespace spare {
 namespace {
@@ -23,6 +24,13 @@ std::string Percent(const google::protobuf::Map<uint32_t, double>& by_cutoff) {
   return found == by_cutoff.end() ? "-" : absl::StrFormat("%.2f", 100 * found->second);
 }
 
+std::string RoleOf(const std::string& version, const Pointers& pointers) {
+  if (version == pointers.current()) return pointers.held() ? "current, held" : "current";
+  if (version == pointers.canary())
+    return absl::StrFormat("canary, %g%%", pointers.canary_percent());
+  return !pointers.earlier().empty() && version == *pointers.earlier().rbegin() ? "previous" : "";
+}
+
 class List : public Command {
  public:
   std::vector<Flag> Flags() override { return {StoreFlag(store_), JsonFlag(json_)}; }
@@ -30,13 +38,15 @@ class List : public Command {
   absl::Status Run() override {
     const Store store(store_);
     SPARE_ASSIGN_OR_RETURN(const std::vector<std::string> versions, store.List());
-    const absl::StatusOr<std::string> current = store.Current();
-    if (!current.ok()) std::cerr << "Warning: " << current.status().message() << ".\n";
+    const absl::StatusOr<Pointers> read = store.ReadPointers();
+    if (!read.ok()) std::cerr << "Warning: " << read.status().message() << ".\n";
+    const Pointers pointers = read.value_or(Pointers());
 
-    Json json = {{"current", current.ok() ? Json(*current) : Json()}, {"versions", Json::array()}};
+    Json json = ProtoJson(pointers);
+    json["versions"] = Json::array();
     Table table = {{"", "version", "model", "sessions", "items", "hit rate@20", "discovery@20"}};
     for (const std::string& version : versions) {
-      const std::string mark = current.ok() && version == *current ? "current" : "";
+      const std::string mark = RoleOf(version, pointers);
       const auto manifest = store.ReadManifest(version);
       if (!manifest.ok()) {
         std::cerr << "Warning: " << manifest.status().message() << ".\n";
@@ -51,8 +61,10 @@ class List : public Command {
                                   {"model", training.model()},
                                   {"trained_at", ProtoJson(training.trained_at())},
                                   {"sessions", training.sessions()},
-                                  {"items", training.items()}});
-      table.push_back({mark, version, training.model(), absl::StrCat(training.sessions()),
+                                  {"items", training.items()},
+                                  {"refused", IsRefused(training)}});
+      table.push_back({mark.empty() && IsRefused(training) ? "refused" : mark, version,
+                       training.model(), absl::StrCat(training.sessions()),
                        absl::StrCat(training.items()), Percent(held_out.overall().hit_rate()),
                        Percent(held_out.discovery().hit_rate())});
     }
@@ -98,6 +110,7 @@ class Show : public Command {
                                                     : "the log had no times"},
         {"size", absl::StrFormat("%.1f MB", bytes / 1e6)},
     });
+    std::cout << "\n" << VerdictText(training.verdict());
     if (training.held_out().empty()) return absl::OkStatus();
 
     Table table = {{}, {"held out, %", "hit rate@20", "MRR@20", "discovery hit rate@20"}};
@@ -119,7 +132,7 @@ class Show : public Command {
 class Verify : public Command {
  public:
   std::vector<Flag> Flags() override {
-    return {{"VERSION", &versions_, "By default, all of them and the pointer to the current one"},
+    return {{"VERSION", &versions_, "By default, all of them and the pointers to those in service"},
             StoreFlag(store_),
             JsonFlag(json_)};
   }
@@ -127,9 +140,12 @@ class Verify : public Command {
   absl::Status Run() override {
     const Store store(store_);
     if (versions_.empty()) {
-      SPARE_ASSIGN_OR_RETURN(const std::string current, store.Current());
+      SPARE_ASSIGN_OR_RETURN(const Pointers pointers, store.ReadPointers());
       SPARE_ASSIGN_OR_RETURN(versions_, store.List());
-      if (std::ranges::count(versions_, current) == 0) versions_.push_back(current);
+      for (const std::string& served : {pointers.current(), pointers.canary()}) {
+        if (!served.empty() && std::ranges::count(versions_, served) == 0)
+          versions_.push_back(served);
+      }
     }
     Json json = {{"versions", Json::array()}};
     Table table;

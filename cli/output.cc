@@ -72,6 +72,8 @@ void PrintItems(const v1::RecommendResponse& reply, std::span<const std::string>
     }
     if (item.has_explanation() || item.source() == v1::SOURCE_POPULAR) {
       row.push_back(Because(item.explanation(), name));
+    } else if (item.source() == v1::SOURCE_ATTRIBUTES) {
+      row.emplace_back("a new product");
     }
   }
   PrintColumns(rows);

@@ -9,6 +9,7 @@
 
 #include "absl/strings/str_format.h"
 #include "absl/time/clock.h"
+#include "cli/log_format.h"
 #include "indicators/progress_bar.hpp"
 
 namespace spare {
@@ -22,7 +23,7 @@ class ConsoleProgress : public Progress {
     done_ = shown_ = 0;
     loss_ = 0;
     start_ = absl::Now();
-    if (isatty(STDERR_FILENO) == 0) return;
+    if (isatty(STDERR_FILENO) == 0 || IsLogJson()) return;
     namespace option = indicators::option;
     bar_.emplace(option::BarWidth{30}, option::Stream{std::cerr},
                  option::PrefixText{absl::StrFormat("%-9s", phase)}, option::ShowPercentage{true},

@@ -2,12 +2,12 @@
 
 #include "cli/command.h"
 #include "cli/output.h"
+#include "cli/request_flags.h"
 #include "cli/shared_flags.h"
 #include "cli/subject_flags.h"
 #include "core/status.h"
 #include "core/text.h"
 #include "nlohmann/json.hpp"
-#include "recommend/limits.h"
 
 namespace spare {
 namespace {
@@ -15,26 +15,22 @@ namespace {
 class Recommend : public Command {
  public:
   std::vector<Flag> Flags() override {
-    return subject_.With({
+    return subject_.With(request_.With({
         {"ITEM", &items_, "The session's item ids, oldest first"},
-        {.names = "-k,--k", .value = &k_, .help = "How many items to recommend", .max = kMaxK},
-        {"--include-session-items", &include_session_items_, "Allow the session's own items"},
         {"--explain", &explain_, "Say why each item was chosen"},
         {"--attribute", &attributes_, "Show this attribute, not the name; may be repeated"},
         JsonFlag(json_),
-    });
+    }));
   }
 
   absl::Status Run() override {
-    v1::RecommendRequest request;
+    SPARE_ASSIGN_OR_RETURN(v1::RecommendRequest request, request_.Request());
     for (const std::string& item : items_) {
       if (!IsUtf8(item)) return BadInput("the id ", Quoted(item), " is not UTF-8");
       request.mutable_session()->add_events()->set_item_id(item);
     }
-    request.set_k(k_);
-    request.set_include_session_items(include_session_items_);
     request.set_explain(explain_);
-    SPARE_ASSIGN_OR_RETURN(const Subject subject, subject_.Open());
+    SPARE_ASSIGN_OR_RETURN(const Subject subject, subject_.Open(/*one_version=*/false));
     if (const std::string name = subject.NameAttribute(); attributes_.empty() && !name.empty()) {
       attributes_.push_back(name);
     }
@@ -55,8 +51,7 @@ class Recommend : public Command {
  private:
   SubjectFlags subject_;
   std::vector<std::string> items_;
-  int k_ = kDefaultK;
-  bool include_session_items_ = false;
+  RequestFlags request_;
   bool explain_ = false;
   std::vector<std::string> attributes_;
   bool json_ = false;

@@ -1,7 +1,7 @@
-#include <iostream>
-
 #include "absl/strings/str_format.h"
+#include "absl/time/clock.h"
 #include "cli/command.h"
+#include "cli/log_format.h"
 #include "cli/output.h"
 #include "cli/shared_flags.h"
 #include "cli/stop_signal.h"
@@ -16,42 +16,84 @@ class Serve : public Command {
  public:
   std::vector<Flag> Flags() override {
     return {
-        StoreFlag(store_),
-        {"--listen", &options_.listen, "HOST:PORT for gRPC"},
-        {"--metrics", &options_.metrics, "HOST:PORT for Prometheus"},
+        StoreFlag(options_.store),
+        {"--listen", &options_.addresses.listen, "HOST:PORT for gRPC"},
+        {"--http", &options_.addresses.http, "HOST:PORT for the same calls as HTTP and JSON"},
+        {"--metrics", &options_.addresses.metrics, "HOST:PORT for Prometheus"},
         ThreadsFlag(options_.threads),
         DeviceFlag(device_),
-        {"--json", &json_, "When ready, print the addresses as one JSON object"},
+        {"--admin-token-file", &token_file_,
+         "Turns live item updates on, for callers with the token in this file"},
+        {"--state", &options_.state,
+         "The folder of live item state; by default, state/ in the store"},
+        {"--tls-cert", &options_.tls.cert, "Turns TLS on: the certificate and its chain, as PEM"},
+        {"--tls-key", &options_.tls.key, "Its private key"},
+        {"--tls-client-ca", &options_.tls.client_ca,
+         "Admit only clients with a certificate from these authorities"},
+        {.names = "--max-queue",
+         .value = &options_.max_queued,
+         .help = "Most sessions that may wait; batch calls get half",
+         .min = 2},
+        {.names = "--poll-seconds",
+         .value = &poll_seconds_,
+         .help = "How often to look for a new version",
+         .max = 86400},
+        {.names = "--drain-seconds",
+         .value = &drain_seconds_,
+         .help = "How long to go on answering, not ready, after SIGTERM",
+         .max = 3600},
+        {"--shown-log", &options_.shown_log,
+         "Append each reply's id, version and items to this file"},
+        {"--log-sessions", &options_.log_sessions, "And its session"},
+        {"--otlp-endpoint", &options_.otlp_endpoint, "Send traces to this OTLP/HTTP URL"},
+        {.names = "--trace-share",
+         .value = &options_.trace_share,
+         .help = "The share to trace of calls that bring no trace",
+         .max = 1},
+        {"--json", &json_, "Once listening, print the addresses as one JSON object"},
     };
   }
 
   absl::Status Run() override {
     CatchStopSignals();
-    SPARE_ASSIGN_OR_RETURN(const Device device, ChooseDevice(device_));
-    const Store store(store_);
-    SPARE_ASSIGN_OR_RETURN(const std::string version, store.Current());
-    SPARE_ASSIGN_OR_RETURN(const std::shared_ptr recommender,
-                           Recommender::Open(store, version, device));
-    SPARE_ASSIGN_OR_RETURN(const auto server, Server::Start(options_, recommender));
-
-    const v1::GetModelResponse& info = recommender->info();
-    std::cerr << absl::StreamFormat(
-        "Serving version %s (%s, %d items, %s) on %s, with metrics at http://%s/metrics\n", version,
-        info.model(), info.items(), info.device(), server->address(), server->metrics_address());
-    if (json_) {
-      PrintJson({{"version", version},
-                 {"listen", server->address()},
-                 {"metrics", server->metrics_address()}});
+    SPARE_ASSIGN_OR_RETURN(options_.device, ChooseDevice(device_));
+    if (!token_file_.empty()) {
+      SPARE_ASSIGN_OR_RETURN(options_.admin_token, ReadToken(token_file_));
     }
+    options_.poll_interval = std::max(absl::Seconds(poll_seconds_), absl::Milliseconds(10));
+    options_.log = LogLine;
+    SPARE_ASSIGN_OR_RETURN(const auto server, Server::Start(options_));
+    Announce(*server);
     WaitForStopSignal();
-    std::cerr << "Stopping.\n";
+    server->Drain();
+    LogLine("Stopping.");
+    absl::SleepFor(absl::Seconds(drain_seconds_));
     return absl::OkStatus();
   }
 
  private:
-  std::string store_;
+  void Announce(const Server& server) const {
+    const auto& [listen, metrics, http] = server.addresses();
+    const Recommender::Shared current = server.serving()->current;
+    const v1::GetModelResponse info =
+        current == nullptr ? v1::GetModelResponse() : current->Describe();
+    LogLine(
+        absl::StrCat(current == nullptr
+                         ? "The store has no version yet; waiting for one, not ready,"
+                         : absl::StrFormat("Serving version %s (%s, %d items, %s)", info.version(),
+                                           info.model(), info.items(), info.device()),
+                     " on ", listen, http.empty() ? "" : " and over HTTP on " + http,
+                     ", with metrics at http://", metrics, "/metrics"));
+    if (json_)
+      PrintJson(
+          {{"version", info.version()}, {"listen", listen}, {"http", http}, {"metrics", metrics}});
+  }
+
   ServerOptions options_;
   std::string device_;
+  std::string token_file_;
+  double poll_seconds_ = 1;
+  double drain_seconds_ = 0;
   bool json_ = false;
 };
 

@@ -1,5 +1,10 @@
 #include "cli/shared_flags.h"
 
+#include "absl/strings/ascii.h"
+#include "core/status.h"
+#include "core/text.h"
+#include "store/files.h"
+
 namespace spare {
 
 Flag JsonFlag(bool& json) { return {"--json", &json, "Print one JSON object"}; }
@@ -20,6 +25,25 @@ Flag ThreadsFlag(int& threads) {
           .help = "How many cores to use",
           .min = 1,
           .max = 1024};
+}
+
+Flag KeepFlag(int& keep, int least) {
+  keep = 10;
+  return {.names = "--keep",
+          .value = &keep,
+          .help =
+              "Delete all but this many of the newest versions, the current one, the canary and "
+              "the rollback target",
+          .min = least};
+}
+
+absl::StatusOr<std::string> ReadToken(const std::string& path) {
+  absl::StatusOr<std::string> token = ReadFile(path);
+  if (!token.ok()) return BadInput(token.status().message());
+  absl::StripAsciiWhitespace(&*token);
+  if (token->empty() || !std::ranges::all_of(*token, absl::ascii_isgraph))
+    return BadInput(Printable(path), " must hold one token, in ASCII and without spaces");
+  return token;
 }
 
 absl::StatusOr<std::string> VersionOrCurrent(const Store& store, const std::string& version) {

@@ -14,6 +14,10 @@ Flag JsonFlag(bool& json);
 Flag StoreFlag(std::string& store);
 Flag DeviceFlag(std::string& device);
 Flag ThreadsFlag(int& threads);
+Flag KeepFlag(int& keep, int least);
+
+// The token in a file, without the white space around it.
+absl::StatusOr<std::string> ReadToken(const std::string& path);
 
 // `version` if it is not empty, or else the store's current one.
 absl::StatusOr<std::string> VersionOrCurrent(const Store& store, const std::string& version);

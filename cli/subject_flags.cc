@@ -12,31 +12,34 @@ namespace spare {
 std::vector<Flag> SubjectFlags::With(const std::vector<Flag>& others) {
   std::vector<Flag> flags = {
       {"--store", &store, "Load the model from this folder of versions"},
-      {.names = "--server",
-       .value = &server,
-       .help = "Or ask the server at HOST:PORT",
-       .yields_to = "--store"},
-      {"--model-version", &version, "A version in the store other than the current one"},
+      {"--state", &state, "The folder of live item state, if it is not in the store"},
+      {"--model-version", &version,
+       "A version other than the current one: a stored one, or a server's canary"},
       DeviceFlag(device),
   };
   flags.insert(flags.end(), others.begin(), others.end());
-  return flags;
+  return client.With(flags, /*required=*/false);
 }
 
-absl::StatusOr<Subject> SubjectFlags::Open() const {
-  if (!server.empty()) {
-    if (!version.empty()) return BadInput("--model-version cannot be used with --server");
-    const auto client = std::make_shared<Client>(server);
-    SPARE_ASSIGN_OR_RETURN(v1::GetModelResponse info, client->GetModel());
-    return Subject{std::move(info),
-                   [client](const auto& batch) { return client->BatchRecommend(batch); }};
+absl::StatusOr<Subject> SubjectFlags::Open(bool one_version) const {
+  if (!client.server.empty()) {
+    SPARE_ASSIGN_OR_RETURN(const auto connected, client.Connect());
+    SPARE_ASSIGN_OR_RETURN(const v1::GetModelResponse info, connected->GetModel(version));
+    const std::string name = one_version ? info.version() : version;
+    return Subject{info, [connected, name](v1::BatchRecommendRequest batch) {
+                     for (v1::RecommendRequest& request : *batch.mutable_requests())
+                       request.set_model_version(name);
+                     return connected->BatchRecommend(batch);
+                   }};
   }
   if (store.empty()) return BadInput("--store or --server is required; see --help");
   SPARE_ASSIGN_OR_RETURN(const Device chosen, ChooseDevice(device));
   const Store versions(store);
   SPARE_ASSIGN_OR_RETURN(const std::string name, VersionOrCurrent(versions, version));
   SPARE_ASSIGN_OR_RETURN(auto recommender, Recommender::Open(versions, name, chosen));
-  return SubjectOf(std::move(recommender));
+  SPARE_ASSIGN_OR_RETURN(const auto live, OpenState(versions, state, StateAccess::kPeek));
+  SPARE_ASSIGN_OR_RETURN(const std::vector<ItemState> states, live->GetAll());
+  return SubjectOf(recommender->With(states));
 }
 
 }  // namespace spare

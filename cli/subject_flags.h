@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "cli/client_flags.h"
 #include "cli/command.h"
 #include "eval/subject.h"
 
@@ -12,15 +13,17 @@ namespace spare {
 // Chooses what answers: a stored version loaded in this process, or a running server.
 struct SubjectFlags {
   std::string store;
-  std::string server;
+  std::string state;
+  ClientFlags client;
   std::string version;
   std::string device;
 
   // Returns these flags followed by `others`.
   std::vector<Flag> With(const std::vector<Flag>& others);
 
-  // The server if there is one, or else the store.
-  absl::StatusOr<Subject> Open() const;
+  // The server if there is one, or else the store. With `one_version`, a server's answers all come
+  // from the version that it had at first, or are errors.
+  absl::StatusOr<Subject> Open(bool one_version) const;
 };
 
 }  // namespace spare

@@ -53,22 +53,22 @@ Catalog Catalog::Select(std::span<const ItemIndex> items) const {
   return selected;
 }
 
-void Catalog::Save(size_t items, Blobs& blobs) const {
+void Catalog::Save(size_t items, Blobs& blobs, std::string_view name) const {
   store::v1::Catalog stored;
   stored.mutable_item_ids()->Assign(ids_.begin(), ids_.begin() + items);
-  for (const auto& [name, values] : attributes_) {
+  for (const auto& [attribute_name, values] : attributes_) {
     auto* attribute = stored.add_attributes();
-    attribute->set_name(name);
+    attribute->set_name(attribute_name);
     attribute->mutable_values()->Assign(values.begin(), values.begin() + items);
   }
   for (const ItemIndex item : unavailable_.items()) {
     if (item < items) stored.add_unavailable(item);
   }
-  blobs[kBlob] = stored.SerializeAsString();
+  blobs[std::string(name)] = stored.SerializeAsString();
 }
 
-absl::StatusOr<Catalog> Catalog::Take(Blobs& blobs) {
-  SPARE_ASSIGN_OR_RETURN(const std::string bytes, TakeBlob(kBlob, blobs));
+absl::StatusOr<Catalog> Catalog::Take(Blobs& blobs, std::string_view name) {
+  SPARE_ASSIGN_OR_RETURN(const std::string bytes, TakeBlob(name, blobs));
   store::v1::Catalog stored;
   if (!stored.ParseFromString(bytes)) return absl::DataLossError("the catalogue does not parse");
   Catalog catalog;

@@ -10,7 +10,7 @@
 #include "absl/status/statusor.h"
 #include "core/blobs.h"
 #include "core/item.h"
-#include "core/item_mask.h"
+#include "core/item_set.h"
 
 namespace spare {
 
@@ -32,6 +32,9 @@ class Catalog {
   const std::string& id(ItemIndex item) const { return ids_[item]; }
   std::optional<ItemIndex> Find(std::string_view id) const;
 
+  // Starts to fetch the memory that finding `id` will need.
+  void Prefetch(std::string_view id) const { indexes_.prefetch(id); }
+
   // Returns the index of `id`, giving it the next one if it is new. Call before AddAttribute.
   ItemIndex Intern(std::string_view id);
 
@@ -50,8 +53,8 @@ class Catalog {
   Catalog Select(std::span<const ItemIndex> items) const;
 
   // Stores the first `items` items.
-  void Save(size_t items, Blobs& blobs) const;
-  static absl::StatusOr<Catalog> Take(Blobs& blobs);
+  void Save(size_t items, Blobs& blobs, std::string_view name = kBlob) const;
+  static absl::StatusOr<Catalog> Take(Blobs& blobs, std::string_view name = kBlob);
 
  private:
   std::vector<std::string> ids_;

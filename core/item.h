@@ -1,7 +1,10 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <span>
 #include <vector>
 
@@ -26,6 +29,11 @@ struct BestFirst {
     return a.score != b.score ? a.score > b.score : a.item < b.item;
   }
 };
+
+// The score of an item that has this weight, or these odds. It is finite even for 0.
+inline float LogOdds(float weight) {
+  return std::log(std::max(weight, std::numeric_limits<float>::min()));
+}
 
 // Distinct items, best first.
 using Ranking = std::vector<ScoredItem>;

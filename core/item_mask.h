@@ -1,36 +1,21 @@
 #pragma once
 
 #include <algorithm>
+#include <memory>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "core/item.h"
+#include "core/item_set.h"
 
 namespace spare {
-
-// A set of items that is quick both to test and to list.
-class ItemSet {
- public:
-  void Add(ItemIndex item) {
-    if (Contains(item)) return;
-    is_in_.resize(std::max<size_t>(is_in_.size(), item + 1));
-    is_in_[item] = true;
-    items_.push_back(item);
-  }
-
-  bool Contains(ItemIndex item) const { return item < is_in_.size() && is_in_[item]; }
-  std::span<const ItemIndex> items() const { return items_; }
-
- private:
-  std::vector<bool> is_in_;
-  std::vector<ItemIndex> items_;
-};
 
 // Says which items a reply may hold. By default, all.
 class ItemMask {
  public:
-  // `items` are shared by many masks, and must outlive them.
-  void Hide(const ItemSet& items) { hidden_ = &items; }
+  // Replaces any earlier restriction.
+  void Restrict(std::shared_ptr<const ItemSet> items) { only_ = std::move(items); }
 
   void Exclude(std::span<const ItemIndex> items) {
     excluded_.insert(excluded_.end(), items.begin(), items.end());
@@ -39,20 +24,35 @@ class ItemMask {
   }
 
   bool Allows(ItemIndex item) const {
-    return !(hidden_ != nullptr && hidden_->Contains(item)) &&
+    return (only_ == nullptr || only_->Contains(item)) &&
            !std::ranges::binary_search(excluded_, item);
   }
 
-  // An item may be visited twice.
-  template <typename Visit>
-  void ForEachDenied(const Visit& visit) const {
-    std::ranges::for_each(excluded_, visit);
-    if (hidden_ != nullptr) std::ranges::for_each(hidden_->items(), visit);
+  // Null if there is no restriction.
+  const ItemSet* only() const { return only_.get(); }
+
+  // Those from `first` to below `end`.
+  std::span<const ItemIndex> excluded(size_t first, size_t end) const {
+    return {std::ranges::lower_bound(excluded_, static_cast<ItemIndex>(first)),
+            std::ranges::lower_bound(excluded_, static_cast<ItemIndex>(end))};
   }
 
  private:
-  const ItemSet* hidden_ = nullptr;
+  std::shared_ptr<const ItemSet> only_;
   std::vector<ItemIndex> excluded_;  // Ascending and distinct.
 };
+
+// Raises the scores of some items. Scores are logarithms, so this multiplies their odds.
+struct Boost {
+  std::shared_ptr<const ItemSet> items;
+  float amount;
+};
+
+inline float Boosted(ScoredItem scored, std::span<const Boost> boosts) {
+  for (const Boost& boost : boosts) {
+    if (boost.items->Contains(scored.item)) scored.score += boost.amount;
+  }
+  return scored.score;
+}
 
 }  // namespace spare

@@ -33,6 +33,11 @@ class Rows {
   size_t offset(size_t row) const { return offsets_[row]; }
   std::span<const T> values() const { return values_; }
 
+  void Reserve(size_t rows, size_t values) {
+    offsets_.reserve(rows + 1);
+    values_.reserve(values);
+  }
+
   void Add(std::span<const T> row) {
     values_.insert(values_.end(), row.begin(), row.end());
     offsets_.push_back(values_.size());

@@ -37,6 +37,15 @@ absl::Status BadInput(const Parts&... parts) {
   return absl::InvalidArgumentError(absl::StrCat(parts...));
 }
 
+// A model's numbers have overflowed. `what` ends in "is" or "are".
+inline absl::Status NotFinite(std::string_view what) {
+  return absl::InternalError(absl::StrCat(what, " not finite"));
+}
+
+inline bool IsNotFinite(const absl::Status& status) {
+  return absl::IsInternal(status) && status.message().ends_with(" not finite");
+}
+
 // Returns `status` with "context: " before its message.
 inline absl::Status WithContext(const absl::Status& status, std::string_view context) {
   if (status.ok()) return status;

@@ -17,6 +17,7 @@ namespace {
 
 constexpr std::string_view kSeparators = ",\t;|";
 constexpr size_t kHeaderSearchLines = 50;
+constexpr size_t kRowsAhead = 8;
 constexpr size_t kValuesInBlock = size_t{1} << 14;
 
 arrow::csv::ParseOptions ParseOptions(char separator) {
@@ -137,6 +138,7 @@ class CsvReader {
       }
       const RowSink::Row row = rest.first(width);
       rest = rest.subspan(width);
+      if (rest.size() > kRowsAhead * width) sink_.Expect(rest.subspan(kRowsAhead * width, width));
       // Joined files repeat their header.
       if (std::ranges::all_of(row, &std::string_view::empty) || std::ranges::equal(row, columns_))
         continue;

@@ -18,6 +18,8 @@ template <typename Edit>
 void Rewrite(EventLog& log, const Edit& edit) {
   const Sessions all = std::exchange(log.sessions, {});
   const std::vector<absl::Time> times = std::exchange(log.end_times, {});
+  log.sessions.Reserve(all.size(), all.values().size());
+  log.end_times.reserve(times.size());
   std::vector<ItemIndex> new_indexes(log.catalog.size(), -1);
   std::vector<ItemIndex> kept;
   std::vector<ItemIndex> session;

@@ -23,6 +23,11 @@ struct EventLog {
   bool repeats_collapsed = false;
   Account account;
 
+  // From an item file: its items that the log lacks or that it marks as unavailable, and when it
+  // was saved.
+  Catalog listing;
+  std::optional<absl::Time> listed_at;
+
   // Appends a session. Call before the items get attributes.
   void Add(std::span<const std::string_view> item_ids);
 

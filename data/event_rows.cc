@@ -40,7 +40,7 @@ int EventRows::Recognised(std::span<const std::string> columns) const {
 
 absl::Status EventRows::SetColumns(std::span<const std::string> columns) {
   SPARE_ASSIGN_OR_RETURN(layout_, EventLayout::Find(columns, options_, account_));
-  if (!events_.empty() && layout_.session_is_user != sessions_are_users_) {
+  if (events_.size() > 0 && layout_.session_is_user != sessions_are_users_) {
     return BadInput("only some of the log has a session column; use --user-column for all of it");
   }
   sessions_are_users_ = layout_.session_is_user;
@@ -49,12 +49,11 @@ absl::Status EventRows::SetColumns(std::span<const std::string> columns) {
 
 absl::Status EventRows::Add(Row row, const Place& place) {
   ++account_.rows;
-  Event event = {.price = Event::kNoPrice};
+  const std::hash<std::string_view> hash;  // Unlike Abseil's, it is the same in every run.
+  Event event = {.session = hash(row[layout_.session]), .price = Event::kNoPrice};
   if (!HasIds(row, place) || !SignalsInterest(row, place) || !ReadMoment(row, place, event))
     return absl::OkStatus();
 
-  const std::hash<std::string_view> hash;  // Unlike Abseil's, it is the same in every run.
-  event.session = hash(row[layout_.session]);
   event.item = catalog_.Intern(row[layout_.item]);
   if (layout_.user && !IsNull(row[*layout_.user])) event.user = hash(row[*layout_.user]) | 1;
   for (size_t role = 0; role < LogAttributes::kPrice; ++role) {
@@ -63,7 +62,7 @@ absl::Status EventRows::Add(Row row, const Place& place) {
   }
   if (const auto column = layout_.attributes[LogAttributes::kPrice])
     event.price = attributes_.NumberPrice(row[*column]);
-  events_.push_back(event);
+  events_.Add(event);
   return absl::OkStatus();
 }
 
@@ -129,7 +128,7 @@ bool EventRows::ReadMoment(Row row, const Place& place, Event& event) {
   std::string joined;
   if (layout_.date && IsTimeOfDay(text))
     text = joined = absl::StrCat(row[*layout_.date], " ", text);
-  const std::optional<int64_t> time = times_.Read(text, events_.size(), place);
+  const std::optional<int64_t> time = times_.Read(text, events_.NextPlace(event.session), place);
   if (!time) {
     account_.DropUnreadable(options_.time_format.empty()
                                 ? "a time that cannot be read without --time-format"
@@ -170,7 +169,7 @@ absl::Status EventRows::CheckEventTypes() const {
                   }));
 }
 
-absl::StatusOr<std::vector<Event>> EventRows::Finish() {
+absl::StatusOr<Events> EventRows::Finish() {
   SPARE_RETURN_IF_ERROR(CheckUnreadable());
   SPARE_RETURN_IF_ERROR(CheckEventTypes());
   for (const std::string& wanted : options_.events) {

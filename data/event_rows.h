@@ -20,12 +20,14 @@ class EventRows : public RowSink {
   int Recognised(std::span<const std::string> columns) const override;
   absl::Status SetColumns(std::span<const std::string> columns) override;
   bool Wants(size_t column) const override { return layout_.is_used[column]; }
+  void Expect(Row row) const override { catalog_.Prefetch(row[layout_.item]); }
   absl::Status Add(Row row, const Place& place) override;
   absl::Status AddUnreadable(std::string_view reason, std::string_view detail,
                              const Place& place) override;
 
-  // Makes the checks that need all rows, and returns the events in the order of the files.
-  absl::StatusOr<std::vector<Event>> Finish();
+  // Makes the checks that need all rows, and returns the events. A session's are in the order of
+  // the files.
+  absl::StatusOr<Events> Finish();
 
   const LogAttributes& attributes() const { return attributes_; }
   bool sessions_are_users() const { return sessions_are_users_; }
@@ -46,7 +48,7 @@ class EventRows : public RowSink {
   TimeColumn times_;
   LogAttributes attributes_;
   absl::flat_hash_map<std::string, bool> kept_types_;
-  std::vector<Event> events_;
+  Events events_;
   bool sessions_are_users_ = false;
 };
 

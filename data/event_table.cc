@@ -10,33 +10,37 @@
 namespace spare {
 namespace {
 
-absl::Time TimeOf(const Event& event) { return absl::FromUnixNanos(event.time); }
+std::pair<absl::Time, absl::Time> TimeRange(const Events& events) {
+  const auto [first, last] =
+      std::ranges::minmax(events.all() | std::views::transform(&Event::time));
+  return {absl::FromUnixNanos(first), absl::FromUnixNanos(last)};
+}
 
 // The start of the log's last `window`. That counts back from the newest event, unless it would
 // hold under a thousandth of the events: then those are taken to come from wrong clocks, since a
 // few stray times must not empty the log or discontinue every product.
-absl::Time WindowStart(std::span<const Event> events, absl::Duration window, std::string_view flag,
-                       Account& account) {
-  const absl::Time start = TimeOf(std::ranges::max(events, {}, &Event::time)) - window;
+int64_t WindowStart(const Events& events, absl::Duration window, std::string_view flag,
+                    Account& account) {
+  const int64_t start = absl::ToUnixNanos(TimeRange(events).second - window);
   const size_t strays =
-      std::ranges::count_if(events, [&](const Event& event) { return TimeOf(event) >= start; });
+      std::ranges::count_if(events.all(), [&](const Event& event) { return event.time >= start; });
   const size_t few = events.size() / 1000;
   if (strays > few) return start;
 
   std::vector<int64_t> times;
   times.reserve(events.size());
-  for (const Event& event : events) times.push_back(event.time);
+  for (const Event& event : events.all()) times.push_back(event.time);
   std::ranges::nth_element(times, times.begin() + few, std::greater());
   account.notes.push_back(absl::StrCat("A few events are far later than the rest, so ", flag,
                                        " counts back from the end of the rest."));
-  return absl::FromUnixNanos(times[few]) - window;
+  return absl::ToUnixNanos(absl::FromUnixNanos(times[few]) - window);
 }
 
-void MarkInactive(std::span<const Event> events, absl::Duration window, EventLog& log) {
-  const absl::Time start = WindowStart(events, window, "--active-within", log.account);
+void MarkInactive(const Events& events, absl::Duration window, EventLog& log) {
+  const int64_t start = WindowStart(events, window, "--active-within", log.account);
   std::vector<bool> is_active(log.catalog.size());
-  for (const Event& event : events) {
-    if (TimeOf(event) >= start) is_active[event.item] = true;
+  for (const Event& event : events.all()) {
+    if (event.time >= start) is_active[event.item] = true;
   }
   ItemSet inactive;
   for (ItemIndex item = 0; item < is_active.size(); ++item) {
@@ -52,21 +56,25 @@ absl::Status ReadEventTables(std::span<const std::string> files, const LogOption
   EventRows rows(options, log);
   for (const std::string& file : files)
     SPARE_RETURN_IF_ERROR(ReadTable(file, options.encoding, rows));
-  SPARE_ASSIGN_OR_RETURN(std::vector<Event> events, rows.Finish());
-  if (events.empty()) return absl::OkStatus();
+  SPARE_ASSIGN_OR_RETURN(Events events, rows.Finish());
+  if (events.size() == 0) return absl::OkStatus();
 
   Account& account = log.account;
   rows.attributes().AddTo(events, log.catalog);
-  if (options.active_within > absl::ZeroDuration())
+  auto range = TimeRange(events);
+  if (options.active_within > absl::ZeroDuration() &&
+      options.active_within < range.second - range.first)
     MarkInactive(events, options.active_within, log);
   if (options.since > absl::ZeroDuration()) {
-    const absl::Time start = WindowStart(events, options.since, "--since", account);
-    account.Drop("a time before --since",
-                 std::erase_if(events, [&](const Event& event) { return TimeOf(event) < start; }));
+    const int64_t start = WindowStart(events, options.since, "--since", account);
+    for (std::vector<Event>& part : events.parts()) {
+      account.Drop("a time before --since",
+                   std::erase_if(part, [&](const Event& event) { return event.time < start; }));
+    }
+    range = TimeRange(events);
   }
-  const auto [first, last] = std::ranges::minmax(events, {}, &Event::time);
-  account.time_range = {TimeOf(first), TimeOf(last)};
-  if (TimeOf(last) < absl::FromUnixSeconds(100'000'000)) {
+  account.time_range = range;
+  if (range.second < absl::FromUnixSeconds(100'000'000)) {
     account.notes.emplace_back(
         "The times are small numbers, and were read as seconds. If they are a spreadsheet's day "
         "numbers, save them as dates.");
@@ -79,7 +87,7 @@ absl::Status ReadEventTables(std::span<const std::string> files, const LogOption
         "Each user's events are cut into sessions at pauses of over 30 minutes; --session-gap "
         "changes that.");
   }
-  Sessionise(std::move(events), gap, log);
+  Sessionise(std::move(events), gap, options.threads, log);
   return absl::OkStatus();
 }
 

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <optional>
 #include <string>
+#include <vector>
 
-#include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "data/event_log.h"
 
 namespace spare {
@@ -12,12 +14,22 @@ struct ItemFileOptions {
   std::string encoding;
 };
 
-// Gives the log's items the attributes in a table with an id column, over any that the log gave.
-// Items that it lacks or marks as unavailable become so, and all others available. Rows for other
-// items are passed over.
+struct ItemTable {
+  Catalog items;
+  ItemSet marked_available;  // Outright. An empty cell is in neither this nor items.unavailable().
+  std::string id_column;
+  absl::Time saved_at;  // Of its oldest file, and not in the future.
+};
+
+// Reads a table with an id column and any attributes. An unreadable row is an error, since it would
+// hide a product.
+absl::StatusOr<ItemTable> ReadItemTable(const std::string& path, const ItemFileOptions& options);
+
+// Gives the log's items the attributes in such a table, over any that the log gave. Items that it
+// lacks or marks as unavailable become so, and all others available.
 //
-// An unreadable row is an error, since it would hide a product. So is a table whose items account
-// for under half of the log's events, since its ids are then most likely of another kind.
+// A table whose items account for under half of the log's events is an error, since its ids are
+// then most likely of another kind.
 absl::Status ReadItemFile(const std::string& path, const ItemFileOptions& options, EventLog& log);
 
 }  // namespace spare

@@ -30,7 +30,7 @@ int32_t LogAttributes::NumberPrice(std::string_view text) {
 }
 
 // Ties fall to the text, so that the order of rows cannot matter.
-void LogAttributes::AddTo(std::span<const Event> events, Catalog& catalog) const {
+void LogAttributes::AddTo(const Events& events, Catalog& catalog) const {
   for (size_t role = 0; role < texts_.size(); ++role) {
     auto best = texts_[role].first;
     if (best.empty()) continue;
@@ -47,7 +47,7 @@ void LogAttributes::AddTo(std::span<const Event> events, Catalog& catalog) const
   if (prices_.empty()) return;
 
   std::vector<std::pair<int64_t, int32_t>> latest(catalog.size(), {0, Event::kNoPrice});
-  for (const Event& event : events) {
+  for (const Event& event : events.all()) {
     auto& [time, price] = latest[event.item];
     if (event.price == Event::kNoPrice) continue;
     if (price == Event::kNoPrice ||

@@ -27,7 +27,7 @@ class LogAttributes {
   int32_t NumberPrice(std::string_view text);
 
   // Adds the attributes that any item has.
-  void AddTo(std::span<const Event> events, Catalog& catalog) const;
+  void AddTo(const Events& events, Catalog& catalog) const;
 
  private:
   // Most rows repeat an item's first text, so only the others go into a table.

@@ -37,6 +37,8 @@ struct LogOptions {
   // Unreadable rows beyond both of these are an error.
   double max_bad_share = 0.01;
   size_t max_bad_rows = 0;
+
+  int threads = 1;
 };
 
 }  // namespace spare

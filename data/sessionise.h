@@ -1,7 +1,5 @@
 #pragma once
 
-#include <vector>
-
 #include "absl/time/time.h"
 #include "data/event.h"
 #include "data/event_log.h"
@@ -13,6 +11,6 @@ namespace spare {
 // A session's events go by time, then by their order, then as they stand in `events`; but where
 // most events tie on the first two, the sessions are baskets, and ties get an order that depends on
 // the ids alone. Sessions are cut at pauses longer than `gap`.
-void Sessionise(std::vector<Event> events, absl::Duration gap, EventLog& log);
+void Sessionise(Events events, absl::Duration gap, int threads, EventLog& log);
 
 }  // namespace spare

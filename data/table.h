@@ -30,6 +30,9 @@ class RowSink {
   // The values of other columns may be left empty.
   virtual bool Wants(size_t /*column*/) const { return true; }
 
+  // May come a few rows ahead of Add, so that memory can be fetched meanwhile.
+  virtual void Expect(Row /*row*/) const {}
+
   // `row` has a value for each column.
   virtual absl::Status Add(Row row, const Place& place) = 0;
 

@@ -1,6 +1,7 @@
 #include "data/times.h"
 
 #include <algorithm>
+#include <charconv>
 #include <chrono>
 
 #include "absl/strings/ascii.h"
@@ -23,13 +24,15 @@ TimeReadings Certain(std::optional<int64_t> time) { return {time, time, time}; }
 struct Cursor {
   std::string_view rest;
 
-  std::string_view Run(bool (*belongs)(unsigned char)) {
+  std::string_view Run(const auto& belongs) {
     const std::string_view run(rest.begin(), std::ranges::find_if_not(rest, belongs));
     rest.remove_prefix(run.size());
     return run;
   }
 
-  std::string_view Digits() { return Run(absl::ascii_isdigit); }
+  std::string_view Digits() {
+    return Run([](char c) { return absl::ascii_isdigit(c); });
+  }
 
   bool OneOf(std::string_view characters) {
     const bool found = !rest.empty() && std::ranges::count(characters, rest.front()) > 0;
@@ -127,8 +130,8 @@ std::optional<int64_t> Moment(std::string_view year_digits, int month, int day, 
 
 // As in 20240131, 20240131235959 or 20240131T235959Z. As Unix times, these would be in 1970.
 std::optional<int64_t> ParseCompact(Cursor text) {
-  const std::string_view digits = Cursor(text).Digits();
-  if ((digits.size() != 8 && digits.size() != 14) || !digits.starts_with("20")) return std::nullopt;
+  const std::string_view digits = text.rest.starts_with("20") ? Cursor(text).Digits() : "";
+  if (digits.size() != 8 && digits.size() != 14) return std::nullopt;
   const std::optional<int64_t> clock = ParseClock({text.rest.substr(8)});
   if (!clock) return std::nullopt;
   return Moment(digits.substr(0, 4), Small(digits.substr(4, 2), 2), Small(digits.substr(6, 2), 2),
@@ -141,10 +144,11 @@ std::optional<int64_t> ParseUnixTime(Cursor text) {
   const std::string_view digits = text.Digits();
   const std::string_view fraction = text.OneOf(".,") ? text.Digits() : "";
   int64_t whole = 0;
-  if (!text.rest.empty() || !absl::SimpleAtoi(digits, &whole) || whole >= kLatest)
+  if (!text.rest.empty() ||
+      std::from_chars(digits.begin(), digits.end(), whole).ec != std::errc() || whole >= kLatest)
     return std::nullopt;
   int64_t unit = kSecond;
-  while (whole >= kLatest / unit) unit /= 1000;
+  for (int64_t limit = kLatest / kSecond; whole >= limit; limit *= 1000) unit /= 1000;
   return whole * unit + Fraction(fraction, unit);
 }
 

@@ -32,6 +32,12 @@ std::string WithPlainSeparators(std::string_view text) {
   return plain;
 }
 
+bool IsAmbiguous(std::string_view number) {
+  const size_t mark = number.find_first_of(".,");
+  return mark != std::string_view::npos && number[mark] == ',' && mark + 4 == number.size() &&
+         !number.starts_with('0');
+}
+
 }  // namespace
 
 std::string_view FaultOfId(std::string_view id) {
@@ -61,6 +67,11 @@ std::optional<double> ParseNumber(std::string_view text) {
   return std::isfinite(value) ? std::optional(value) : std::nullopt;
 }
 
+std::optional<double> CertainNumber(std::string_view text) {
+  const bool is_numeral = text.find_first_not_of("0123456789+-.,eE") == std::string_view::npos;
+  return is_numeral && !IsAmbiguous(text) ? ParseNumber(text) : std::nullopt;
+}
+
 std::string PlainPrice(std::string_view text) {
   constexpr std::string_view kDigits = "0123456789";
   size_t first = text.find_first_of(kDigits);
@@ -69,10 +80,7 @@ std::string PlainPrice(std::string_view text) {
   if (first == 1 && (text[0] == '.' || text[0] == ',')) first = 0;
   const std::string_view number = text.substr(first, text.find_last_of(kDigits) + 1 - first);
   if (ParseNumber(number).value_or(0) <= 0) return "";
-  const size_t mark = number.find_first_of(".,");
-  const bool is_ambiguous =
-      mark != std::string_view::npos && number[mark] == ',' && mark + 4 == number.size();
-  return is_ambiguous ? std::string(number) : WithPlainSeparators(number);
+  return IsAmbiguous(number) ? std::string(number) : WithPlainSeparators(number);
 }
 
 std::optional<bool> ParseAvailability(std::string_view text) {

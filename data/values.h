@@ -20,6 +20,9 @@ bool IsNull(std::string_view text);
 // its thousands. "1,234" is taken as a fraction, which at least gets its sign right.
 std::optional<double> ParseNumber(std::string_view text);
 
+// As ParseNumber, but nothing for "1,234", which could be either.
+std::optional<double> CertainNumber(std::string_view text);
+
 // A price above zero, without its currency, with a point before its fraction and nothing between
 // its thousands. "1,234" could be either, and stays as it is. Returns nothing for any other text.
 std::string PlainPrice(std::string_view text);

@@ -26,9 +26,6 @@ absl::Status AskAll(const Subject& subject, size_t count, int threads,
   const auto accept = [&](size_t first, const v1::BatchRecommendResponse& replies) {
     for (size_t i = first; const v1::RecommendResult& result : replies.results()) {
       SPARE_RETURN_IF_ERROR(StatusOf(result));
-      if (result.response().model_version() != subject.info.version()) {
-        return absl::AbortedError("the server changed its version during the evaluation");
-      }
       take(i++, result.response());
     }
     return absl::OkStatus();
@@ -155,8 +152,9 @@ absl::Status EvaluateDiscovery(const Subject& subject, const Exam& exam,
         exposure.Add(reply);
       }));
   evaluation.discovery = Summarise(outcomes, cutoffs);
+  evaluation.discovery_outcomes = std::move(outcomes);
   for (const int cutoff : cutoffs) {
-    evaluation.coverage[cutoff] = exposure.Shown(cutoff) / subject.info.items();
+    evaluation.coverage[cutoff] = std::min(exposure.Shown(cutoff) / subject.info.items(), 1.0);
     evaluation.popularity_bias[cutoff] = exposure.Bias(cutoff);
   }
   return absl::OkStatus();

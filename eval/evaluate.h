@@ -58,6 +58,7 @@ struct Evaluation {
 
   // The default reply, for the examples whose target is not in the session.
   Accuracy discovery;
+  std::vector<Outcome> discovery_outcomes;  // In the order of those questions.
 
   // Of those default replies, by cut-off: the share of the model's items that they show, and how
   // much more often they show the exam's most wanted items than shoppers went to them.

@@ -27,7 +27,7 @@ std::string Subject::NameAttribute() const {
 }
 
 Subject SubjectOf(std::shared_ptr<const Recommender> recommender) {
-  Subject subject = {.info = recommender->info()};
+  Subject subject = {.info = recommender->Describe()};
   subject.ask = [recommender = std::move(recommender)](const v1::BatchRecommendRequest& batch) {
     return recommender->BatchRecommend(batch);
   };

@@ -15,6 +15,7 @@
 #include "core/sessions.h"
 #include "core/settings.h"
 #include "graph/links.h"
+#include "models/new_items.h"
 #include "scoring/device.h"
 
 namespace spare {
@@ -23,6 +24,13 @@ struct Query {
   std::vector<ItemIndex> session;  // Never empty.
   size_t k = 0;
   ItemMask mask;
+  std::vector<Boost> boosts;
+
+  // If there are any, the session may hold them, and the mask may allow them.
+  const NewItems* new_items = nullptr;
+
+  // The mask allows just k items, which the caller wants in order.
+  bool is_list = false;
 };
 
 // How a session led to an item that is not in it.
@@ -36,11 +44,15 @@ class Model {
  public:
   virtual ~Model() = default;
 
-  // For each query, up to k items that its mask allows. A ranking depends on its own query only.
+  // For each query, up to k items that its mask allows, scored by their boosted log-odds. A ranking
+  // depends on its own query only.
   virtual absl::StatusOr<std::vector<Ranking>> Recommend(std::span<const Query> queries) const = 0;
 
-  // `item` was recommended for `session`, and is not in it.
-  virtual Lead Explain(Session session, ItemIndex /*item*/) const { return {session.back(), {}}; }
+  // `item` was recommended for the query's session, and is not in it.
+  virtual Lead Explain(const Query& query, ItemIndex item) const = 0;
+
+  // The trained items' vectors, if the model has any.
+  virtual const ItemVectors* vectors() const { return nullptr; }
 };
 
 struct LearnerOptions {

@@ -1,7 +1,12 @@
 #include "recommend/limits.h"
 
+#include <cmath>
+
+#include "absl/container/flat_hash_set.h"
+#include "absl/strings/ascii.h"
 #include "core/item.h"
 #include "core/status.h"
+#include "core/text.h"
 
 namespace spare {
 namespace {
@@ -11,25 +16,91 @@ absl::Status AtMost(size_t limit, size_t count, std::string_view field, std::str
   return BadInput(field, " has ", count, " ", unit, "; the limit is ", limit);
 }
 
+// Checks each element of a repeated field. `check` names what is wrong relative to the element.
+template <typename List, typename Check>
+absl::Status CheckEach(const List& list, size_t limit, std::string_view field, const Check& check) {
+  SPARE_RETURN_IF_ERROR(AtMost(limit, list.size(), field, "entries"));
+  for (int i = 0; i < list.size(); ++i) {
+    if (const absl::Status status = check(list[i]); !status.ok())
+      return BadInput(field, "[", i, "]", status.message());
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckId(const std::string& id) { return AtMost(kMaxIdBytes, id.size(), "", "bytes"); }
+
+absl::Status CheckCondition(const v1::Condition& condition) {
+  if (condition.attribute().empty()) return BadInput(".attribute is empty");
+  if (condition.any_of().empty() && condition.none_of().empty() && !condition.has_min() &&
+      !condition.has_max())
+    return BadInput(" needs any_of, none_of, min or max");
+  if (std::isnan(condition.min())) return BadInput(".min is not a number");
+  if (std::isnan(condition.max())) return BadInput(".max is not a number");
+  if (condition.has_min() && condition.has_max() && condition.min() > condition.max())
+    return BadInput(".min is above max");
+  SPARE_RETURN_IF_ERROR(AtMost(kMaxIds, condition.any_of().size(), ".any_of", "values"));
+  return AtMost(kMaxIds, condition.none_of().size(), ".none_of", "values");
+}
+
+absl::Status CheckBoost(const v1::Boost& boost) {
+  if (!std::isfinite(boost.factor()) || boost.factor() < 0)
+    return BadInput(".factor is ", boost.factor(), "; it must be a finite number, 0 or more");
+  const absl::Status status = CheckCondition(boost.condition());
+  return status.ok() ? status : BadInput(".condition", status.message());
+}
+
+absl::Status CheckUpdate(const v1::ItemUpdate& update) {
+  if (update.item_id().empty()) return BadInput(".item_id is empty");
+  SPARE_RETURN_IF_ERROR(AtMost(kMaxIdBytes, update.item_id().size(), ".item_id", "bytes"));
+  SPARE_RETURN_IF_ERROR(
+      AtMost(kMaxAttributes, update.attributes().size(), ".attributes", "entries"));
+  absl::flat_hash_set<std::string> names;
+  for (const auto& [name, value] : update.attributes()) {
+    if (name.empty() || name.size() > kMaxIdBytes)
+      return BadInput(".attributes needs names of 1 to ", kMaxIdBytes, " bytes");
+    if (!names.insert(absl::AsciiStrToLower(name)).second)
+      return BadInput(".attributes names ", Quoted(name), " twice");
+    if (Simplified(name) == "available")
+      return BadInput(".attributes names ", Quoted(name), ", which is a field of its own");
+    if (value.size() > kMaxValueBytes)
+      return AtMost(kMaxValueBytes, value.size(), ".attributes[" + Quoted(name) + "]", "bytes");
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::Status CheckLimits(const v1::RecommendRequest& request) {
   if (request.k() < 0 || request.k() > kMaxK) {
     return BadInput("k is ", request.k(), "; it must be from 0 to ", kMaxK);
   }
-  const auto& events = request.session().events();
-  SPARE_RETURN_IF_ERROR(AtMost(kMaxSessionEvents, events.size(), "session.events", "events"));
-  for (int i = 0; i < events.size(); ++i) {
-    if (const size_t bytes = events[i].item_id().size(); bytes > kMaxIdBytes) {
-      return AtMost(kMaxIdBytes, bytes, absl::StrCat("session.events[", i, "].item_id"), "bytes");
-    }
-  }
-  return AtMost(kMaxReturnAttributes, request.return_attributes().size(), "return_attributes",
-                "names");
+  SPARE_RETURN_IF_ERROR(
+      CheckEach(request.session().events(), kMaxIds, "session.events", [](const v1::Event& event) {
+        return AtMost(kMaxIdBytes, event.item_id().size(), ".item_id", "bytes");
+      }));
+  SPARE_RETURN_IF_ERROR(
+      CheckEach(request.filter().exclude_item_ids(), kMaxIds, "filter.exclude_item_ids", CheckId));
+  SPARE_RETURN_IF_ERROR(
+      CheckEach(request.filter().conditions(), kMaxRules, "filter.conditions", CheckCondition));
+  SPARE_RETURN_IF_ERROR(CheckEach(request.boosts(), kMaxRules, "boosts", CheckBoost));
+  SPARE_RETURN_IF_ERROR(CheckEach(request.caps(), kMaxRules, "caps", [](const v1::Cap& cap) {
+    return cap.max_per_value() > 0 ? absl::OkStatus()
+                                   : BadInput(".max_per_value must be at least 1");
+  }));
+  SPARE_RETURN_IF_ERROR(AtMost(kMaxIdBytes, request.routing_key().size(), "routing_key", "bytes"));
+  return AtMost(kMaxAttributes, request.return_attributes().size(), "return_attributes", "names");
 }
 
 absl::Status CheckLimits(const v1::BatchRecommendRequest& batch) {
   return AtMost(kMaxBatchRequests, batch.requests().size(), "requests", "requests");
+}
+
+absl::Status CheckLimits(const v1::RankRequest& request) {
+  return CheckEach(request.item_ids(), kMaxIds, "item_ids", CheckId);
+}
+
+absl::Status CheckLimits(const v1::UpdateItemsRequest& request) {
+  return CheckEach(request.items(), kMaxIds, "items", CheckUpdate);
 }
 
 }  // namespace spare

@@ -1,19 +1,25 @@
 #pragma once
 
 #include "absl/status/status.h"
+#include "spare/v1/catalog.pb.h"
 #include "spare/v1/recommender.pb.h"
 
 namespace spare {
 
 inline constexpr int kDefaultK = 20;
 inline constexpr int kMaxK = 1000;
-inline constexpr int kMaxSessionEvents = 10000;
+inline constexpr int kMaxIds = 10000;  // In a session or any list.
 inline constexpr int kMaxBatchRequests = 1000;
-inline constexpr int kMaxReturnAttributes = 100;
+inline constexpr int kMaxRules = 100;  // Of each kind.
+inline constexpr int kMaxAttributes = 100;
+inline constexpr size_t kMaxValueBytes = 65536;
 
-// Each gives InvalidArgument, naming the field, for a request past a limit. The batch's check
-// leaves its requests to be checked one by one.
+// Each gives InvalidArgument, naming the field, for a request that is past a limit or wrong
+// whatever the items are. The batch's check leaves its requests to be checked one by one, and
+// Rank's leaves its session and boosts to be checked as a call's.
 absl::Status CheckLimits(const v1::RecommendRequest& request);
 absl::Status CheckLimits(const v1::BatchRecommendRequest& batch);
+absl::Status CheckLimits(const v1::RankRequest& request);
+absl::Status CheckLimits(const v1::UpdateItemsRequest& request);
 
 }  // namespace spare

@@ -2,62 +2,60 @@
 
 #include <memory>
 #include <span>
+#include <string>
 #include <string_view>
-#include <vector>
 
 #include "absl/status/statusor.h"
-#include "core/catalog.h"
-#include "core/sessions.h"
-#include "models/model.h"
 #include "recommend/call.h"
-#include "spare/v1/recommender.pb.h"
-#include "store/store.h"
+#include "recommend/inventory.h"
+#include "recommend/loaded_version.h"
 
 namespace spare {
 
-// Answers requests from one version. The server, `eval`, `recommend` and the trainer's check all
-// come through here. Immutable, and safe to call from several threads.
+// Answers requests from one version and one state of its items. The server, `eval`, `recommend` and
+// the quality gate all come through here. Immutable, and safe to call from several threads.
 class Recommender {
  public:
-  // The most calls that are worth passing to Recommend at once.
+  using Shared = std::shared_ptr<const Recommender>;
+
+  // The most calls that are worth answering at once.
   static constexpr size_t kBatchSize = 64;
 
   // Reads, verifies and self-tests a stored version.
-  static absl::StatusOr<std::unique_ptr<Recommender>> Open(const Store& store,
-                                                           std::string_view version, Device device);
+  static absl::StatusOr<Shared> Open(const Store& store, std::string_view version, Device device);
 
   // Loads a model that a learner has just made from `history`, whose items `catalog` names.
-  static absl::StatusOr<std::unique_ptr<Recommender>> OfLearned(std::string_view model, Blobs blobs,
-                                                                const Catalog& catalog,
-                                                                const History& history,
-                                                                Device device);
+  static absl::StatusOr<Shared> OfLearned(std::string_view model, Blobs blobs,
+                                          const Catalog& catalog, const History& history,
+                                          Device device);
 
-  // Adds to a learner's blobs the others that a recommender reads.
-  static void Complete(const Catalog& catalog, const History& history, Blobs& blobs);
+  explicit Recommender(std::shared_ptr<const LoadedVersion> version)
+      : version_(std::move(version)), inventory_(*version_) {}
 
-  // Answers all of `calls` with one pass through the model, on this thread. A reply depends on its
-  // own request only.
+  // The same version, with these items in these states. Each item may appear once.
+  Shared With(std::span<const ItemState> states) const;
+
+  // Answers each call from its own recommender, on this thread. Calls that have the same version
+  // go through its model together, but a reply depends on its own request only.
+  static void AnswerAll(std::span<Call> calls);
+
+  // The same, with this as every call's recommender.
   void Recommend(std::span<Call> calls) const;
 
   absl::StatusOr<v1::BatchRecommendResponse> BatchRecommend(
       const v1::BatchRecommendRequest& batch) const;
 
-  const v1::GetModelResponse& info() const { return info_; }
+  // Fills this thread's buffers and the libraries' caches, by asking about popular items.
+  void WarmUp() const;
+
+  v1::GetModelResponse Describe() const;
+  const std::string& name() const { return version_->info.version(); }
+  const LoadedVersion& version() const { return *version_; }
+  const Inventory& inventory() const { return inventory_; }
 
  private:
-  struct Pending;
-
-  static absl::StatusOr<std::unique_ptr<Recommender>> Load(Version version, Device device);
-
-  absl::StatusOr<Pending> Prepare(Call& call) const;
-  void Reply(const Pending& pending, Ranking ranking) const;
-  void Explain(Session session, ItemIndex item, v1::RecommendedItem& reply) const;
-
-  Catalog catalog_;
-  Ranking popular_;
-  bool collapse_repeats_ = false;
-  std::unique_ptr<Model> model_;
-  v1::GetModelResponse info_;
+  std::shared_ptr<const LoadedVersion> version_;
+  Inventory inventory_;
 };
 
 }  // namespace spare

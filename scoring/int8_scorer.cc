@@ -51,8 +51,9 @@ Quantised Quantise(std::span<const float> vector, int max_level, std::span<int8_
 
 class Int8Scorer : public Scorer {
  public:
-  explicit Int8Scorer(const ItemVectors& vectors)
+  Int8Scorer(const ItemVectors& vectors, ItemIndex first)
       : vectors_(vectors),
+        first_(first),
         padded_(hwy::RoundUpTo(vectors.size(), kernels::kTileItems)),
         quads_(hwy::DivCeil(vectors.dimensions, kQuad)),
         levels_(padded_ * quads_ * kQuad, kernels::kItemOffset),
@@ -75,21 +76,25 @@ class Int8Scorer : public Scorer {
     thread_local hwy::AlignedVector<float> bounds;
     bounds.resize(std::max(bounds.size(), std::min(queries.size(), kTileQueries) * padded_));
     std::vector<int8_t> levels(kTileQueries * quads_ * kQuad);
-    std::vector<Ranking> rankings;
-    rankings.reserve(queries.size());
+    std::vector<Ranking> rankings(queries.size());
+    std::vector<size_t> scanned;
+    for (size_t q = 0; q < queries.size(); ++q) {
+      if (queries[q].k > 0 && !ScoreFew(queries[q], rankings[q])) scanned.push_back(q);
+    }
 
-    for (size_t first = 0; first < queries.size(); first += kTileQueries) {
-      const size_t count = std::min(kTileQueries, queries.size() - first);
+    for (size_t first = 0; first < scanned.size(); first += kTileQueries) {
+      const size_t count = std::min(kTileQueries, scanned.size() - first);
       std::array<kernels::QuantisedQuery, kTileQueries> tile{};
       for (size_t q = 0; q < count; ++q) {
-        tile[q] = Prepare(queries[first + q].vector,
+        tile[q] = Prepare(queries[scanned[first + q]].vector,
                           std::span(levels).subspan(q * quads_ * kQuad, vectors_.dimensions));
         tile[q].bounds = bounds.data() + q * padded_;
       }
       kernels::ScanBounds({padded_, quads_, levels_.data(), scales_.data(), errors_.data()},
                           std::span(tile).first(count));
       for (size_t q = 0; q < count; ++q) {
-        rankings.push_back(Select(queries[first + q], {tile[q].bounds, padded_}));
+        rankings[scanned[first + q]] =
+            Select(queries[scanned[first + q]], {tile[q].bounds, padded_});
       }
     }
     return rankings;
@@ -107,22 +112,46 @@ class Int8Scorer : public Scorer {
             .slack = (quantised.error + rounding) * max_norm_};
   }
 
-  Ranking Select(const ScoreQuery& query, std::span<float> bounds) const {
-    Ranking best;
-    if (query.k == 0) return best;
-    std::ranges::fill(bounds.subspan(vectors_.size()), -kInfinity);
-    query.mask.ForEachDenied([&](ItemIndex item) { bounds[item] = -kInfinity; });
+  // Adds `rows` of the vectors to `best`, scored in float, and keeps the best k.
+  void Rescore(const ScoreQuery& query, std::span<const ItemIndex> rows, Ranking& best) const {
+    std::vector<float> scores(rows.size());
+    kernels::DotProducts(query.vector, vectors_, rows, scores);
+    best.reserve(best.size() + rows.size());
+    for (size_t i = 0; i < rows.size(); ++i) {
+      const ItemIndex item = first_ + rows[i];
+      best.push_back({item, Boosted({item, scores[i]}, query.boosts)});
+    }
+    kernels::SortBest(query.k, best);
+  }
 
-    std::vector<ItemIndex> items;
-    std::vector<float> scores;
+  // Answers without a scan if the mask allows so few items that it is quicker.
+  bool ScoreFew(const ScoreQuery& query, Ranking& best) const {
+    if (query.mask.only() == nullptr) return false;
+    const size_t few = vectors_.size() / 64;
+    std::vector<ItemIndex> rows =
+        query.mask.only()->items(first_, first_ + vectors_.size(), few + 1);
+    if (rows.size() > few) return false;
+    std::erase_if(rows, [&](ItemIndex item) { return !query.mask.Allows(item); });
+    for (ItemIndex& row : rows) row -= first_;
+    Rescore(query, rows, best);
+    return true;
+  }
+
+  Ranking Select(const ScoreQuery& query, std::span<float> bounds) const {
+    std::ranges::fill(bounds.subspan(vectors_.size()), -kInfinity);
+    if (const ItemSet* only = query.mask.only())
+      kernels::AddByBit(only->words(first_), 0, -kInfinity, bounds);
+    for (const ItemIndex item : query.mask.excluded(first_, first_ + vectors_.size()))
+      bounds[item - first_] = -kInfinity;
+    for (const Boost& boost : query.boosts)
+      kernels::AddByBit(boost.items->words(first_), boost.amount, 0, bounds);
+
+    Ranking best;
+    std::vector<ItemIndex> rows;
     const auto rescore = [&](float low, float high) {
-      items.clear();
-      kernels::FindBetween(bounds, low, high, items);
-      scores.resize(items.size());
-      kernels::DotProducts(query.vector, vectors_, items, scores);
-      best.reserve(best.size() + items.size());
-      for (size_t i = 0; i < items.size(); ++i) best.push_back({items[i], scores[i]});
-      kernels::SortBest(query.k, best);
+      rows.clear();
+      kernels::FindBetween(bounds, low, high, rows);
+      Rescore(query, rows, best);
     };
     const float cut = std::max(kernels::ValueReachedBy(query.k, bounds), kLowest);
     rescore(cut, kInfinity);
@@ -131,6 +160,7 @@ class Int8Scorer : public Scorer {
   }
 
   const ItemVectors& vectors_;
+  ItemIndex first_;
   size_t padded_;
   size_t quads_;
   hwy::AlignedVector<uint8_t> levels_;
@@ -141,8 +171,8 @@ class Int8Scorer : public Scorer {
 
 }  // namespace
 
-std::unique_ptr<Scorer> MakeInt8Scorer(const ItemVectors& vectors) {
-  return std::make_unique<Int8Scorer>(vectors);
+std::unique_ptr<Scorer> MakeInt8Scorer(const ItemVectors& vectors, ItemIndex first) {
+  return std::make_unique<Int8Scorer>(vectors, first);
 }
 
 }  // namespace spare

@@ -120,6 +120,22 @@ float ValueReachedBy(size_t k, std::span<const float> values) {
   return maxima[k - 1];
 }
 
+void AddByBit(std::span<const uint64_t> words, float if_set, float if_clear,
+              std::span<float> values) {
+  const auto lane_bits = hn::Shl(hn::Set(Ints(), 1), hn::Iota(Ints(), 0));
+  for (size_t w = 0; w < values.size() / kTileItems; ++w) {
+    const uint64_t word = w < words.size() ? words[w] : 0;
+    if ((word == UINT64_MAX && if_set == 0) || (word == 0 && if_clear == 0)) continue;
+    for (size_t i = 0; i < kTileItems; i += kLanes) {
+      float* at = &values[w * kTileItems + i];
+      const auto is_set = hn::TestBit(hn::Set(Ints(), static_cast<int32_t>(word >> i)), lane_bits);
+      const auto amount = hn::IfThenElse(hn::RebindMask(Floats(), is_set),
+                                         hn::Set(Floats(), if_set), hn::Set(Floats(), if_clear));
+      hn::StoreU(hn::Add(hn::LoadU(Floats(), at), amount), Floats(), at);
+    }
+  }
+}
+
 void FindBetween(std::span<const float> values, float low, float high,
                  std::vector<ItemIndex>& places) {
   static_assert(kTileItems == 64);
@@ -171,6 +187,7 @@ namespace spare::kernels {
 HWY_EXPORT(MaxQueryLevel);
 HWY_EXPORT(ScanBounds);
 HWY_EXPORT(ValueReachedBy);
+HWY_EXPORT(AddByBit);
 HWY_EXPORT(FindBetween);
 HWY_EXPORT(DotProducts);
 HWY_EXPORT(InstructionSet);
@@ -179,6 +196,11 @@ int MaxQueryLevel() { return HWY_DYNAMIC_DISPATCH(MaxQueryLevel)(); }
 
 void ScanBounds(const QuantisedItems& items, std::span<const QuantisedQuery> queries) {
   HWY_DYNAMIC_DISPATCH(ScanBounds)(items, queries);
+}
+
+void AddByBit(std::span<const uint64_t> words, float if_set, float if_clear,
+              std::span<float> values) {
+  HWY_DYNAMIC_DISPATCH(AddByBit)(words, if_set, if_clear, values);
 }
 
 float ValueReachedBy(size_t k, std::span<const float> values) {

@@ -43,6 +43,11 @@ int MaxQueryLevel();
 // Writes, for each query and item, a bound that the float dot product cannot exceed.
 void ScanBounds(const QuantisedItems& items, std::span<const QuantisedQuery> queries);
 
+// Adds `if_set` or `if_clear` to each value, by its bit in `words`; bits past them are clear. The
+// number of values must be a multiple of kTileItems.
+void AddByBit(std::span<const uint64_t> words, float if_set, float if_clear,
+              std::span<float> values);
+
 // Returns a value that at least `k` of `values` reach, and not many more. Their number must be a
 // multiple of kTileItems. The result may be minus infinity.
 float ValueReachedBy(size_t k, std::span<const float> values);

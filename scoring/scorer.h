@@ -16,10 +16,11 @@ struct ScoreQuery {
   std::span<const float> vector;  // Finite, and as long as an item's.
   size_t k = 0;
   ItemMask mask;
+  std::vector<Boost> boosts;
 };
 
-// Finds the items whose vectors have the highest dot product with a query. Exact: the result is
-// that of a float brute force, ties aside. Safe to call from several threads.
+// Finds the items whose vectors have the highest dot product with a query, plus any boosts. Exact:
+// the result is that of a float brute force, ties aside. Safe to call from several threads.
 class Scorer {
  public:
   virtual ~Scorer() = default;
@@ -29,7 +30,8 @@ class Scorer {
 };
 
 // An int8 scan on the CPU, with float rescoring. `vectors` must be finite and outlive the scorer.
-std::unique_ptr<Scorer> MakeInt8Scorer(const ItemVectors& vectors);
+// They are those of the items from `first` on, which is a multiple of ItemSet::kWordItems.
+std::unique_ptr<Scorer> MakeInt8Scorer(const ItemVectors& vectors, ItemIndex first = 0);
 
 // A product and top-k in LibTorch, with the vectors kept on `device`. They must outlive the scorer.
 absl::StatusOr<std::unique_ptr<Scorer>> MakeTorchScorer(const ItemVectors& vectors, Device device);

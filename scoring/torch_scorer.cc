@@ -2,8 +2,10 @@
 #include <c10/core/InferenceMode.h>
 
 #include <algorithm>
+#include <array>
 #include <limits>
 
+#include "absl/container/flat_hash_map.h"
 #include "core/status.h"
 #include "scoring/scorer.h"
 #include "scoring/tensors.h"
@@ -26,6 +28,17 @@ class TorchScorer : public Scorer {
   }
 
  private:
+  // Whether each item is in `set`. Only its bits go to the device.
+  at::Tensor Flags(const ItemSet& set) const {
+    constexpr std::array<uint8_t, 8> kBits = {1, 2, 4, 8, 16, 32, 64, 128};
+    std::vector<uint8_t> bytes(items_.size(0) / kBits.size() + 1);
+    std::copy_n(reinterpret_cast<const uint8_t*>(set.words().data()),
+                std::min(bytes.size(), set.words().size_bytes()), bytes.begin());
+    const at::Tensor bits =
+        AsTensor(bytes, items_.device()).unsqueeze(1).bitwise_and(AsTensor(kBits, items_.device()));
+    return bits.view(-1).slice(0, 0, items_.size(0)).ne(0);
+  }
+
   std::vector<Ranking> Select(std::span<const ScoreQuery> queries) const {
     const c10::InferenceMode no_gradients;
     const int64_t items = items_.size(0);
@@ -34,7 +47,8 @@ class TorchScorer : public Scorer {
     int64_t k = 0;
     for (int64_t row = 0; const ScoreQuery& query : queries) {
       vectors.insert(vectors.end(), query.vector.begin(), query.vector.end());
-      query.mask.ForEachDenied([&](ItemIndex item) { masked.push_back(row * items + item); });
+      for (const ItemIndex item : query.mask.excluded(0, items))
+        masked.push_back(row * items + item);
       k = std::clamp(static_cast<int64_t>(query.k), k, items);
       ++row;
     }
@@ -42,6 +56,16 @@ class TorchScorer : public Scorer {
     const at::Tensor scores =
         at::mm(AsTensor(vectors, items_.device()).view({-1, items_.size(1)}), items_.t());
     scores.view(-1).index_fill_(0, AsTensor(masked, items_.device()), kMasked);
+    absl::flat_hash_map<const ItemSet*, at::Tensor> outside;  // Most queries share one set.
+    for (int64_t row = 0; row < std::ssize(queries); ++row) {
+      if (const ItemSet* only = queries[row].mask.only()) {
+        at::Tensor& denied = outside[only];
+        if (!denied.defined()) denied = Flags(*only).logical_not();
+        scores[row].masked_fill_(denied, kMasked);
+      }
+      for (const Boost& boost : queries[row].boosts)
+        scores[row].add_(Flags(*boost.items), boost.amount);
+    }
     auto [best_scores, best_items] = scores.topk(k, 1);
     best_scores = best_scores.cpu();
     best_items = best_items.cpu();

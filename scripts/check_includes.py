@@ -8,7 +8,7 @@ from pathlib import Path
 LAYERS = [
     ["core"],
     ["data", "graph", "scoring", "store"],
-    ["models"],
+    ["models", "state"],
     ["recommend"],
     ["eval", "client", "server"],
     ["trainer"],
@@ -24,12 +24,13 @@ LIBRARIES = {
     "ATen": ["scoring", "models"],
     "c10": ["scoring", "models"],
     "torch": ["scoring", "models"],
-    "rocksdb": ["store"],
-    "openssl": ["store"],
+    "rocksdb": ["store", "state"],
+    "openssl": ["store", "server"],
     "inja": ["eval"],
     "grpc": ["server"],
     "grpcpp": ["client", "server"],
-    "prometheus": ["server"],
+    "prometheus": ["server", "trainer"],
+    "opentelemetry": ["server"],
     "CLI": ["cli"],
     "indicators": ["cli"],
 }
@@ -37,7 +38,7 @@ LIBRARIES = {
 
 def faults(path: Path) -> Iterator[str]:
     folder = path.parts[0]
-    if folder in ("tests", "bench"):
+    if folder in ("tests", "bench", "examples"):
         return
     for included in re.findall(r'^#include [<"](\w+)/', path.read_text(), re.MULTILINE):
         if included != folder and LAYER_OF.get(included, -1) >= LAYER_OF[folder]:

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
+#include <mutex>
 #include <utility>
 #include <vector>
 
@@ -22,8 +24,7 @@ using prometheus::Gauge;
 using prometheus::Histogram;
 using Buckets = Histogram::BucketBoundaries;
 
-// In the order of their enumerations.
-constexpr std::array kMethods = {"Recommend", "BatchRecommend", "GetModel"};
+// In the order of Stage.
 constexpr std::array kStages = {"warm_up", "queue", "inference"};
 
 // The registry, with the queue's depth read when it is scraped.
@@ -42,6 +43,10 @@ class Scrape : public prometheus::Collectable {
   Gauge& depth_;
   std::function<size_t()> queued_;
 };
+
+bool IsFallback(const Call& call) {
+  return !call.response->items().empty() && call.response->items(0).source() == v1::SOURCE_POPULAR;
+}
 
 }  // namespace
 
@@ -63,7 +68,8 @@ struct Metrics::Instruments {
   }
 
   Counter& Requests(size_t method, absl::StatusCode code) {
-    return requests.Add({{"method", kMethods[method]}, {"code", absl::StatusCodeToString(code)}});
+    return requests.Add(
+        {{"method", kMethodNames[method]}, {"code", absl::StatusCodeToString(code)}});
   }
 
   prometheus::Registry registry;
@@ -72,7 +78,7 @@ struct Metrics::Instruments {
   std::vector<Counter*> successes;  // By method, to spare most calls the look-up.
   std::vector<Histogram*> request_durations =
       Durations("spare_request_duration_seconds", "Time from a call's arrival to its reply.",
-                "method", kMethods);
+                "method", kMethodNames);
   std::vector<Histogram*> stage_durations = Durations(
       "spare_stage_duration_seconds", "Time that a batch spends in a stage.", "stage", kStages);
   Histogram& batch_size =
@@ -89,24 +95,53 @@ struct Metrics::Instruments {
   Counter& fallbacks = Register(prometheus::BuildCounter(), "spare_fallbacks_total",
                                 "Replies that held only popular items.")
                            .Add({});
+  Family<Counter>& reloads = Register(prometheus::BuildCounter(), "spare_model_reloads_total",
+                                      "Changes of version, and failures to make one.");
+  Counter& good_reloads = reloads.Add({{"result", "success"}});
+  Counter& bad_reloads = reloads.Add({{"result", "failure"}});
+  Counter& updated_items =
+      Register(prometheus::BuildCounter(), "spare_item_updates_total", "Live updates of an item.")
+          .Add({});
+  Counter& unlogged = Register(prometheus::BuildCounter(), "spare_shown_log_dropped_total",
+                               "Replies that are missing from the log of what was shown.")
+                          .Add({});
+  Gauge& up_to_date = Register(prometheus::BuildGauge(), "spare_model_up_to_date",
+                               "1 if the versions in service are those that the store points to.")
+                          .Add({});
+  Gauge& trained_at = Register(prometheus::BuildGauge(), "spare_model_trained_timestamp_seconds",
+                               "When the current version was trained.")
+                          .Add({});
+  Family<Gauge>& model_info =
+      Register(prometheus::BuildGauge(), "spare_model_info", "The current version.");
+  Family<Gauge>& canary_percent = Register(prometheus::BuildGauge(), "spare_canary_percent",
+                                           "The canary's share of the traffic.");
+  Family<Counter>& version_sessions =
+      Register(prometheus::BuildCounter(), "spare_version_sessions_total",
+               "Sessions put to a version, by what came of them.");
+  Family<Counter>& version_seconds =
+      Register(prometheus::BuildCounter(), "spare_version_inference_seconds_total",
+               "A version's share of the inference time.");
+
+  struct OfVersion {
+    Counter* answered;
+    Counter* fallback;
+    Counter* error;
+    Counter* seconds;
+  };
+  std::mutex mutex;  // Guards the next three.
+  std::map<std::string, OfVersion> versions;
+  Gauge* current = nullptr;
+  Gauge* canary = nullptr;
 
   std::shared_ptr<Scrape> scrape;
   std::unique_ptr<prometheus::Exposer> exposer;
 };
 
-Metrics::Metrics(const v1::GetModelResponse& model)
-    : instruments_(std::make_unique<Instruments>()) {
+Metrics::Metrics() : instruments_(std::make_unique<Instruments>()) {
   Instruments& all = *instruments_;
-  for (size_t method = 0; method < kMethods.size(); ++method) {
+  for (size_t method = 0; method < kMethodNames.size(); ++method) {
     all.successes.push_back(&all.Requests(method, absl::StatusCode::kOk));
   }
-  all.Register(prometheus::BuildGauge(), "spare_model_info", "The version being served.")
-      .Add({{"version", model.version()}, {"model", model.model()}, {"device", model.device()}})
-      .Set(1);
-  all.Register(prometheus::BuildGauge(), "spare_model_trained_timestamp_seconds",
-               "When that version was trained.")
-      .Add({})
-      .Set(static_cast<double>(model.trained_at().seconds()));
 }
 
 Metrics::~Metrics() = default;
@@ -134,22 +169,76 @@ void Metrics::CountStage(Stage stage, absl::Duration took) {
   instruments_->stage_durations[static_cast<size_t>(stage)]->Observe(absl::ToDoubleSeconds(took));
 }
 
-void Metrics::CountBatch(std::span<const Call> calls) {
+void Metrics::CountBatch(std::span<const Call> calls, absl::Duration took) {
   Instruments& all = *instruments_;
   all.batch_size.Observe(static_cast<double>(calls.size()));
-  for (const auto& [request, response, status] : calls) {
-    if (!status.ok()) continue;
-    const auto& events = request->session().events();
-    const absl::flat_hash_set<std::string_view> unknown_ids(response->unknown_item_ids().begin(),
-                                                            response->unknown_item_ids().end());
+  CountStage(Stage::kInference, took);
+  for (const Call& call : calls) {
+    if (!call.status.ok()) continue;
+    const auto& events = call.request->session().events();
+    const auto& ids = call.response->unknown_item_ids();
+    const absl::flat_hash_set<std::string_view> unknown_ids(ids.begin(), ids.end());
     const auto unknown = static_cast<double>(std::ranges::count_if(
         events, [&](const v1::Event& event) { return unknown_ids.contains(event.item_id()); }));
     all.known_items.Increment(events.size() - unknown);
     all.unknown_items.Increment(unknown);
-    if (!response->items().empty() && response->items(0).source() == v1::SOURCE_POPULAR) {
-      all.fallbacks.Increment();
-    }
+    if (IsFallback(call)) all.fallbacks.Increment();
   }
+
+  const std::scoped_lock lock(all.mutex);
+  for (const Call& call : calls) {
+    const auto found = call.recommender == nullptr ? all.versions.end()
+                                                   : all.versions.find(call.recommender->name());
+    if (found == all.versions.end()) continue;
+    const auto [answered, fallback, error, seconds] = found->second;
+    (!call.status.ok() ? error : IsFallback(call) ? fallback : answered)->Increment();
+    seconds->Increment(absl::ToDoubleSeconds(took) / static_cast<double>(calls.size()));
+  }
+}
+
+void Metrics::CountReload(bool succeeded) {
+  (succeeded ? instruments_->good_reloads : instruments_->bad_reloads).Increment();
+}
+
+void Metrics::CountUpdatedItems(size_t items) {
+  instruments_->updated_items.Increment(static_cast<double>(items));
+}
+
+void Metrics::CountUnloggedReplies(size_t replies) {
+  instruments_->unlogged.Increment(static_cast<double>(replies));
+}
+
+void Metrics::SetServing(const Serving& serving, bool is_up_to_date) {
+  Instruments& all = *instruments_;
+  all.up_to_date.Set(is_up_to_date ? 1 : 0);
+  const std::scoped_lock lock(all.mutex);
+  std::erase_if(all.versions, [&](const auto& version) {
+    if (serving.Find(version.first) != nullptr) return false;
+    const auto [answered, fallback, error, seconds] = version.second;
+    for (Counter* counter : {answered, fallback, error}) all.version_sessions.Remove(counter);
+    all.version_seconds.Remove(seconds);
+    return true;
+  });
+  const auto show = [&](const Recommender::Shared& recommender, double value, Family<Gauge>& family,
+                        Gauge*& shown) {
+    Gauge* const before = std::exchange(shown, nullptr);
+    if (recommender != nullptr) {
+      const v1::GetModelResponse& info = recommender->version().info;
+      shown = &family.Add(
+          {{"version", info.version()}, {"model", info.model()}, {"device", info.device()}});
+      shown->Set(value);
+      const auto sessions = [&](const char* result) {
+        return &all.version_sessions.Add({{"version", info.version()}, {"result", result}});
+      };
+      all.versions[info.version()] = {sessions("answered"), sessions("fallback"), sessions("error"),
+                                      &all.version_seconds.Add({{"version", info.version()}})};
+    }
+    if (before != nullptr && before != shown) family.Remove(before);
+  };
+  show(serving.current, 1, all.model_info, all.current);
+  show(serving.canary, serving.canary_percent, all.canary_percent, all.canary);
+  if (serving.current != nullptr)
+    all.trained_at.Set(static_cast<double>(serving.current->version().info.trained_at().seconds()));
 }
 
 }  // namespace spare

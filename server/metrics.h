@@ -9,17 +9,18 @@
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "recommend/call.h"
+#include "server/deployment.h"
+#include "server/method.h"
 
 namespace spare {
 
-enum class Method : uint8_t { kRecommend, kBatchRecommend, kGetModel };
 enum class Stage : uint8_t { kWarmUp, kQueue, kInference };
 
 // The server's Prometheus metrics. No label takes its value from a request. Safe to call from
 // several threads.
 class Metrics {
  public:
-  explicit Metrics(const v1::GetModelResponse& model);
+  Metrics();
   ~Metrics();
 
   // Serves /metrics at HOST:PORT until StopExposing, and returns the port. `queued` is called for
@@ -31,7 +32,14 @@ class Metrics {
   void CountStage(Stage stage, absl::Duration took);
 
   // Takes a batch that has been answered.
-  void CountBatch(std::span<const Call> calls);
+  void CountBatch(std::span<const Call> calls, absl::Duration took);
+
+  void CountReload(bool succeeded);
+  void CountUpdatedItems(size_t items);
+  void CountUnloggedReplies(size_t replies);
+
+  // Drops the series of versions that are no longer in service.
+  void SetServing(const Serving& serving, bool is_up_to_date);
 
  private:
   struct Instruments;

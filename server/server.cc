@@ -1,148 +1,128 @@
 #include "server/server.h"
 
-#include <chrono>
 #include <cstdint>
-#include <mutex>
 #include <utility>
 
 #include "absl/strings/numbers.h"
 #include "absl/time/clock.h"
 #include "core/status.h"
 #include "core/text.h"
-#include "grpc/health/v1/health.pb.h"
-#include "grpcpp/ext/proto_server_reflection_plugin.h"
-#include "grpcpp/health_check_service_interface.h"
-#include "grpcpp/security/server_credentials.h"
-#include "grpcpp/server.h"
-#include "grpcpp/server_builder.h"
-#include "server/batcher.h"
-#include "server/metrics.h"
-#include "server/service.h"
 
 namespace spare {
 namespace {
 
-// Well above the largest single request within the limits, so that those get their own message.
-constexpr int kMaxMessageBytes = 64 << 20;
-constexpr std::chrono::seconds kDrainTime(10);
-
-absl::StatusOr<std::string> HostOf(std::string_view flag, const std::string& address) {
+// Calls `bind(host, port)`, which returns the port that it took or 0, and returns that address.
+absl::StatusOr<std::string> Bind(std::string_view flag, const std::string& address,
+                                 absl::FunctionRef<int(const std::string&, int)> bind) {
   const size_t colon = address.rfind(':');
   uint32_t port = 0;
   if (colon == std::string::npos || colon == 0 ||
       !absl::SimpleAtoi(address.substr(colon + 1), &port) || port > UINT16_MAX) {
     return BadInput(flag, " must be HOST:PORT, not ", Quoted(address));
   }
-  return address.substr(0, colon);
-}
-
-// Neither library says why it could not bind.
-absl::Status CannotListen(std::string_view flag, std::string_view address) {
+  const std::string host = address.substr(0, colon);
+  if (const int taken = bind(host, static_cast<int>(port)); taken > 0)
+    return absl::StrCat(host, ":", taken);
+  // None of the libraries says why it could not.
   return absl::UnavailableError(absl::StrCat(
       "cannot listen on ", Printable(address),
       ": the port is in use, or the address is not open to this process; choose another with ",
       flag));
 }
 
-// Fills a thread's buffers and the libraries' caches, by asking about popular items.
-void WarmUp(const Recommender& recommender) {
-  const v1::RecommendRequest empty;
-  v1::RecommendResponse popular;
-  Call call = {&empty, &popular};
-  recommender.Recommend({&call, 1});
-
-  v1::BatchRecommendRequest batch;
-  for (size_t size = 1; size <= Recommender::kBatchSize; size *= 4) {
-    while (batch.requests().size() < size) {
-      v1::Session& session = *batch.add_requests()->mutable_session();
-      for (const auto& item : popular.items()) session.add_events()->set_item_id(item.item_id());
-    }
-    recommender.BatchRecommend(batch).IgnoreError();
-  }
-}
-
-class GrpcServer : public Server {
- public:
-  GrpcServer(int threads, std::shared_ptr<const Recommender> recommender)
-      : recommender_(std::move(recommender)),
-        metrics_(recommender_->info()),
-        batcher_({.workers = threads,
-                  .max_batch = Recommender::kBatchSize,
-                  .warm_up = [this] { Timed(Stage::kWarmUp, [&] { WarmUp(*recommender_); }); },
-                  .answer = [this](auto calls, auto waited) { Answer(calls, waited); }}),
-        service_(recommender_->info(), batcher_, metrics_) {}
-
-  ~GrpcServer() override {
-    if (server_ != nullptr) {
-      server_->GetHealthCheckService()->Shutdown();
-      server_->Shutdown(std::chrono::system_clock::now() + kDrainTime);
-    }
-    metrics_.StopExposing();
-  }
-
-  absl::Status Listen(const ServerOptions& options) {
-    SPARE_ASSIGN_OR_RETURN(const std::string host, HostOf("--listen", options.listen));
-    SPARE_ASSIGN_OR_RETURN(const std::string metrics_host, HostOf("--metrics", options.metrics));
-    const absl::StatusOr<int> metrics_port =
-        metrics_.Expose(options.metrics, [this] { return batcher_.queued(); });
-    if (!metrics_port.ok()) return CannotListen("--metrics", options.metrics);
-
-    static std::once_flag once;
-    std::call_once(once, [] {
-      grpc::EnableDefaultHealthCheckService(true);
-      google::protobuf::LinkMessageReflection<grpc::health::v1::HealthCheckRequest>();
-      grpc::reflection::InitProtoReflectionServerBuilderPlugin();
-    });
-    int port = 0;
-    grpc::ServerBuilder builder;
-    builder.AddListeningPort(options.listen, grpc::InsecureServerCredentials(), &port);
-    // Otherwise two servers could share a port silently.
-    builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
-    builder.SetMaxReceiveMessageSize(kMaxMessageBytes);
-    builder.RegisterService(&service_);
-    server_ = builder.BuildAndStart();
-    if (server_ == nullptr) return CannotListen("--listen", options.listen);
-    server_->GetHealthCheckService()->SetServingStatus(v1::Recommender::service_full_name(), true);
-
-    address_ = absl::StrCat(host, ":", port);
-    metrics_address_ = absl::StrCat(metrics_host, ":", *metrics_port);
-    return absl::OkStatus();
-  }
-
-  const std::string& address() const override { return address_; }
-  const std::string& metrics_address() const override { return metrics_address_; }
-
- private:
-  void Timed(Stage stage, absl::FunctionRef<void()> work) {
-    const absl::Time start = absl::Now();
-    work();
-    metrics_.CountStage(stage, absl::Now() - start);
-  }
-
-  void Answer(std::span<Call> calls, absl::Duration waited) {
-    metrics_.CountStage(Stage::kQueue, waited);
-    Timed(Stage::kInference, [&] { recommender_->Recommend(calls); });
-    metrics_.CountBatch(calls);
-  }
-
-  // Each is used by those after it, and so outlives them.
-  std::shared_ptr<const Recommender> recommender_;
-  Metrics metrics_;
-  Batcher batcher_;
-  RecommenderService service_;
-  std::unique_ptr<grpc::Server> server_;
-
-  std::string address_;
-  std::string metrics_address_;
-};
-
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Server>> Server::Start(
-    const ServerOptions& options, std::shared_ptr<const Recommender> recommender) {
-  auto server = std::make_unique<GrpcServer>(options.threads, std::move(recommender));
+absl::StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& options) {
+  std::unique_ptr<Server> server(new Server);
+  SPARE_RETURN_IF_ERROR(server->Prepare(options));
+  SPARE_RETURN_IF_ERROR(server->Load(options));
   SPARE_RETURN_IF_ERROR(server->Listen(options));
+  server->reloader_->Watch();
   return server;
+}
+
+Server::~Server() {
+  Drain();
+  reloader_.reset();
+  http_.reset();
+  grpc_.reset();
+  metrics_.StopExposing();
+}
+
+void Server::Drain() {
+  if (api_ != nullptr) api_->Drain();
+  if (grpc_ != nullptr) grpc_->UpdateHealth();
+}
+
+absl::Status Server::Prepare(const ServerOptions& options) {
+  const Store store(options.store);
+  if (const absl::Status found = store.ReadPointers().status(); absl::IsNotFound(found))
+    return found;
+  if (options.tls != TlsFiles()) {
+    SPARE_ASSIGN_OR_RETURN(certificates_, Certificates::Open(options.tls, options.log));
+  }
+  if (!options.shown_log.empty()) {
+    SPARE_ASSIGN_OR_RETURN(shown_log_,
+                           ShownLog::Open(options.shown_log, options.log_sessions, metrics_));
+  }
+  if (!options.otlp_endpoint.empty())
+    tracer_ = std::make_unique<Tracer>(options.otlp_endpoint, options.trace_share, options.log);
+  SPARE_ASSIGN_OR_RETURN(
+      auto state, OpenState(store, options.state,
+                            options.admin_token.empty() ? StateAccess::kShare : StateAccess::kOwn));
+  deployment_ = std::make_unique<Deployment>(std::move(state));
+  return absl::OkStatus();
+}
+
+absl::Status Server::Load(const ServerOptions& options) {
+  const auto on_poll = [this](const Serving& serving, bool is_up_to_date) {
+    metrics_.SetServing(serving, is_up_to_date);
+    if (grpc_ != nullptr) grpc_->UpdateHealth();
+  };
+  reloader_ = std::make_unique<Reloader>(
+      Store(options.store), *deployment_,
+      Reloader::Options{options.device, options.poll_interval, options.log,
+                        [this](bool succeeded) { metrics_.CountReload(succeeded); }, on_poll});
+  SPARE_RETURN_IF_ERROR(reloader_->LoadFirst());
+
+  const auto warm_up = [this] {
+    const absl::Time start = absl::Now();
+    if (const Recommender::Shared current = serving()->current) current->WarmUp();
+    metrics_.CountStage(Stage::kWarmUp, absl::Now() - start);
+  };
+  const auto answer = [this](std::span<Call> calls, absl::Duration waited) {
+    metrics_.CountStage(Stage::kQueue, waited);
+    const absl::Time start = absl::Now();
+    Recommender::AnswerAll(calls);
+    metrics_.CountBatch(calls, absl::Now() - start);
+  };
+  batcher_ = std::make_unique<Batcher>(Batcher::Options{options.threads, Recommender::kBatchSize,
+                                                        static_cast<size_t>(options.max_queued),
+                                                        warm_up, answer});
+  api_ = std::make_unique<Api>(
+      Api::Parts{deployment_.get(), batcher_.get(), &metrics_, tracer_.get(), shown_log_.get()},
+      options.admin_token);
+  return absl::OkStatus();
+}
+
+absl::Status Server::Listen(const ServerOptions& options) {
+  const Addresses& wanted = options.addresses;
+  const auto expose = [&](const std::string& /*host*/, int /*port*/) {
+    return metrics_.Expose(wanted.metrics, [this] { return batcher_->queued(); }).value_or(0);
+  };
+  const auto grpc = [&](const std::string& host, int port) {
+    grpc_ = ListenForGrpc(host, port, *api_, certificates_.get());
+    return grpc_ == nullptr ? 0 : grpc_->port();
+  };
+  const auto http = [&](const std::string& host, int port) {
+    http_ = ListenForHttp(host, port, *api_, certificates_.get(), options.pages);
+    return http_ == nullptr ? 0 : http_->port();
+  };
+  SPARE_ASSIGN_OR_RETURN(addresses_.metrics, Bind("--metrics", wanted.metrics, expose));
+  SPARE_ASSIGN_OR_RETURN(addresses_.listen, Bind("--listen", wanted.listen, grpc));
+  if (wanted.http.empty()) return absl::OkStatus();
+  SPARE_ASSIGN_OR_RETURN(addresses_.http, Bind("--http", wanted.http, http));
+  return absl::OkStatus();
 }
 
 }  // namespace spare

@@ -1,33 +1,81 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "recommend/recommender.h"
+#include "absl/time/time.h"
+#include "scoring/device.h"
+#include "server/listener.h"
+#include "server/reloader.h"
 
 namespace spare {
 
 // Addresses are HOST:PORT, and port 0 takes a free one.
-struct ServerOptions {
+struct Addresses {
   std::string listen = "127.0.0.1:50051";
   std::string metrics = "127.0.0.1:9464";
-  int threads = 1;
+  std::string http;  // Empty for none.
 };
 
-// Serves one version over gRPC, with health checks, reflection and Prometheus metrics.
+// An empty text turns its feature off.
+struct ServerOptions {
+  std::string store;
+  Addresses addresses;
+  int threads = 1;
+  Device device = Device::kCpu;
+  int max_queued = 10000;
+  absl::Duration poll_interval = absl::Seconds(1);
+
+  std::string admin_token;
+  std::string state;  // If empty, it is in the store.
+  TlsFiles tls;
+
+  Log log = [](auto&) {};
+  std::string shown_log;
+  bool log_sessions = false;
+  std::string otlp_endpoint;
+  double trace_share = 0.01;
+
+  std::map<std::string, Page> pages;  // Further ones for HTTP, by path.
+};
+
+// Serves a store's current version and follows it, over gRPC and HTTP, with Prometheus metrics.
 class Server {
  public:
-  // Warms up every worker, and only then listens.
-  static absl::StatusOr<std::unique_ptr<Server>> Start(
-      const ServerOptions& options, std::shared_ptr<const Recommender> recommender);
+  // Loads and warms up, and only then listens. On an empty store it listens, but is not ready.
+  static absl::StatusOr<std::unique_ptr<Server>> Start(const ServerOptions& options);
 
-  // Turns NOT_SERVING, finishes the calls that it has accepted, and stops.
-  virtual ~Server() = default;
+  // Drains, finishes the calls that it has accepted, and stops.
+  ~Server();
+
+  // Turns not ready, and goes on answering.
+  void Drain();
 
   // With the ports that were taken.
-  virtual const std::string& address() const = 0;
-  virtual const std::string& metrics_address() const = 0;
+  const Addresses& addresses() const { return addresses_; }
+  std::shared_ptr<const Serving> serving() const { return deployment_->serving(); }
+
+ private:
+  Server() = default;
+
+  absl::Status Prepare(const ServerOptions& options);
+  absl::Status Load(const ServerOptions& options);
+  absl::Status Listen(const ServerOptions& options);
+
+  // Each is used by those after it, and so outlives them.
+  Addresses addresses_;
+  Metrics metrics_;
+  std::unique_ptr<Certificates> certificates_;
+  std::unique_ptr<Tracer> tracer_;
+  std::unique_ptr<ShownLog> shown_log_;
+  std::unique_ptr<Deployment> deployment_;
+  std::unique_ptr<Api> api_;
+  std::unique_ptr<Batcher> batcher_;
+  std::unique_ptr<Listener> grpc_;
+  std::unique_ptr<Listener> http_;
+  std::unique_ptr<Reloader> reloader_;
 };
 
 }  // namespace spare

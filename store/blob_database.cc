@@ -1,13 +1,12 @@
 #include "store/blob_database.h"
 
-#include <cstdarg>
 #include <memory>
 
 #include "absl/strings/str_format.h"
 #include "core/status.h"
 #include "rocksdb/db.h"
-#include "rocksdb/env.h"
 #include "rocksdb/options.h"
+#include "store/rocksdb_support.h"
 
 namespace spare {
 namespace {
@@ -17,19 +16,6 @@ constexpr size_t kChunkBytes = size_t{4} << 20;
 std::string ChunkKey(std::string_view name, size_t offset) {
   return absl::StrFormat("%s/%08d", name, offset / kChunkBytes);
 }
-
-absl::Status ToStatus(const rocksdb::Status& status) {
-  if (status.ok()) return absl::OkStatus();
-  return {status.IsIOError() ? absl::StatusCode::kUnavailable : absl::StatusCode::kDataLoss,
-          absl::StrCat("RocksDB: ", status.ToString())};
-}
-
-// Keeps RocksDB from putting a LOG file into a version.
-class NoLog : public rocksdb::Logger {
- public:
-  using Logger::Logv;
-  void Logv(const char* /*format*/, va_list /*arguments*/) override {}
-};
 
 rocksdb::Options DatabaseOptions() {
   rocksdb::Options options;

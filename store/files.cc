@@ -114,6 +114,13 @@ absl::StatusOr<FileLock> FileLock::Acquire(const fs::path& path) {
   return lock;
 }
 
+absl::StatusOr<FileLock> FileLock::TryFolder(const fs::path& folder, bool shared) {
+  FileLock lock(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (lock.descriptor_ < 0) return Failed("open", folder);
+  if (flock(lock.descriptor_, (shared ? LOCK_SH : LOCK_EX) | LOCK_NB) == 0) return lock;
+  return errno == EWOULDBLOCK ? absl::AlreadyExistsError("it is locked") : Failed("lock", folder);
+}
+
 FileLock::FileLock(FileLock&& other) noexcept : descriptor_(std::exchange(other.descriptor_, -1)) {}
 
 FileLock::~FileLock() {

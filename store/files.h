@@ -24,10 +24,14 @@ absl::Status SyncFolder(const std::filesystem::path& folder);
 absl::StatusOr<std::string> Sha256OfFile(const std::filesystem::path& path);
 std::string Sha256(std::string_view bytes);
 
-// An exclusive lock between processes, released when destroyed or when its process dies.
+// A lock between processes, released when destroyed or when its process dies.
 class FileLock {
  public:
-  // Waits for the lock, creating the file if need be.
+  // Locks a folder, which may be read-only. Gives AlreadyExists at once if another lock is in the
+  // way.
+  static absl::StatusOr<FileLock> TryFolder(const std::filesystem::path& folder, bool shared);
+
+  // Waits for an exclusive lock, creating the file if need be.
   static absl::StatusOr<FileLock> Acquire(const std::filesystem::path& path);
 
   FileLock(FileLock&& other) noexcept;

@@ -4,11 +4,11 @@
 #include <system_error>
 
 #include "absl/cleanup/cleanup.h"
-#include "absl/strings/ascii.h"
 #include "absl/time/clock.h"
 #include "absl/time/time.h"
 #include "core/status.h"
 #include "core/text.h"
+#include "google/protobuf/json/json.h"
 #include "store/files.h"
 #include "store/version_folder.h"
 
@@ -18,7 +18,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr char kVersions[] = "versions";
-constexpr char kCurrent[] = "CURRENT";
+constexpr char kPointers[] = "pointers.json";
+constexpr char kNextPointers[] = ".pointers.next";
 constexpr char kLock[] = ".lock";
 constexpr char kStaging[] = ".staging";
 constexpr char kNameFormat[] = "%E4Y%m%d-%H%M%S";
@@ -42,6 +43,12 @@ absl::Status InVersion(const absl::Status& status, std::string_view version) {
       status, absl::StrCat("version ", version, absl::IsDataLoss(status) ? " is damaged" : ""));
 }
 
+absl::Status InNewerFormat(std::string_view what, uint32_t format) {
+  return absl::FailedPreconditionError(absl::StrCat(what, " is in format ", format,
+                                                    ", and this program reads format ",
+                                                    Store::kFormat, "; upgrade spare"));
+}
+
 }  // namespace
 
 absl::Status Store::Prepare() const {
@@ -50,14 +57,17 @@ absl::Status Store::Prepare() const {
   if (error) {
     return BadInput("cannot create the store ", Printable(folder_.string()), ": ", error.message());
   }
+  SPARE_RETURN_IF_ERROR(ReadPointers().status());
   const absl::Status writable = FileLock::Acquire(folder_ / kLock).status();
   return writable.ok() ? writable : BadInput(writable.message());
 }
 
-absl::StatusOr<std::string> Store::Publish(const store::v1::Training& training,
-                                           const Blobs& blobs) const {
+absl::StatusOr<Published> Store::Publish(const store::v1::Training& training, const Blobs& blobs,
+                                         bool promote) const {
   SPARE_RETURN_IF_ERROR(Prepare());
   SPARE_ASSIGN_OR_RETURN(const FileLock lock, FileLock::Acquire(folder_ / kLock));
+
+  SPARE_ASSIGN_OR_RETURN(Pointers pointers, ReadPointers());
 
   // Names sort in the order of publishing, even within a second or after the clock steps back.
   SPARE_ASSIGN_OR_RETURN(const std::vector<std::string> versions, List());
@@ -74,16 +84,55 @@ absl::StatusOr<std::string> Store::Publish(const store::v1::Training& training,
     std::error_code ignored;
     fs::remove_all(staging, ignored);
   };
-  return Catching("cannot publish", [&]() -> absl::StatusOr<std::string> {
+  return Catching("cannot publish", [&]() -> absl::StatusOr<Published> {
     fs::remove_all(staging);  // What a killed trainer left.
     fs::create_directory(staging);
     SPARE_RETURN_IF_ERROR(WriteVersionFolder(staging / name, manifest, blobs));
     SPARE_ASSIGN_OR_RETURN(const auto written, ReadVersionManifest(staging / name));
     SPARE_RETURN_IF_ERROR(ReadVersionBlobs(staging / name, written).status());
-    SPARE_RETURN_IF_ERROR(WriteFileDurably(staging / kCurrent, name + "\n"));
     SPARE_RETURN_IF_ERROR(RenameDurably(staging / name, folder_ / kVersions / name));
-    SPARE_RETURN_IF_ERROR(RenameDurably(staging / kCurrent, folder_ / kCurrent));
-    return name;
+    if (!promote || pointers.held()) return Published{name, false};
+    MakeCurrent(name, pointers);
+    SPARE_RETURN_IF_ERROR(WritePointers(pointers));
+    return Published{name, true};
+  });
+}
+
+absl::StatusOr<Pointers> Store::ChangePointers(absl::FunctionRef<absl::Status(Pointers&)> change,
+                                               bool repair) const {
+  SPARE_RETURN_IF_ERROR(List().status());
+  SPARE_ASSIGN_OR_RETURN(const FileLock lock, FileLock::Acquire(folder_ / kLock));
+  absl::StatusOr<Pointers> pointers = ReadPointers();
+  if (repair && absl::IsDataLoss(pointers.status())) pointers = Pointers();
+  SPARE_RETURN_IF_ERROR(pointers.status());
+  SPARE_RETURN_IF_ERROR(change(*pointers));
+  SPARE_RETURN_IF_ERROR(WritePointers(*pointers));
+  return pointers;
+}
+
+absl::Status Store::WritePointers(Pointers pointers) const {
+  pointers.set_format(kFormat);
+  std::string json;
+  SPARE_RETURN_IF_ERROR(google::protobuf::json::MessageToJsonString(
+      pointers, &json, {.add_whitespace = true, .preserve_proto_field_names = true}));
+  SPARE_RETURN_IF_ERROR(WriteFileDurably(folder_ / kNextPointers, json));
+  return RenameDurably(folder_ / kNextPointers, folder_ / kPointers);
+}
+
+absl::StatusOr<std::vector<std::string>> Store::Prune(size_t keep) const {
+  SPARE_RETURN_IF_ERROR(List().status());
+  SPARE_ASSIGN_OR_RETURN(const FileLock lock, FileLock::Acquire(folder_ / kLock));
+  SPARE_ASSIGN_OR_RETURN(const std::vector<std::string> versions, List());
+  SPARE_ASSIGN_OR_RETURN(const Pointers pointers, ReadPointers());
+  return Catching("cannot prune", [&]() -> absl::StatusOr<std::vector<std::string>> {
+    std::vector<std::string> names = Dispensable(versions, keep, pointers);
+    fs::remove_all(folder_ / kStaging);
+    for (const std::string& name : names) {
+      // Moved first, so that a version is never half there.
+      SPARE_RETURN_IF_ERROR(RenameDurably(folder_ / kVersions / name, folder_ / kStaging));
+      fs::remove_all(folder_ / kStaging);
+    }
+    return names;
   });
 }
 
@@ -105,20 +154,33 @@ absl::StatusOr<std::vector<std::string>> Store::List() const {
 }
 
 absl::StatusOr<std::string> Store::Current() const {
-  SPARE_RETURN_IF_ERROR(List().status());
-  const absl::StatusOr<std::string> pointer = ReadFile(folder_ / kCurrent);
-  if (absl::IsNotFound(pointer.status())) {
-    return absl::NotFoundError(
-        absl::StrCat("the store ", Printable(folder_.string()),
-                     " has no current version; `spare train` publishes one"));
-  }
-  SPARE_RETURN_IF_ERROR(pointer.status());
-  const std::string_view name = absl::StripAsciiWhitespace(*pointer);
-  if (!IsVersionName(name)) {
-    return absl::DataLossError(absl::StrCat(Printable((folder_ / kCurrent).string()),
-                                            " is damaged: it holds ", Quoted(name)));
-  }
-  return std::string(name);
+  SPARE_ASSIGN_OR_RETURN(const Pointers pointers, ReadPointers());
+  if (!pointers.current().empty()) return pointers.current();
+  return absl::NotFoundError(absl::StrCat("the store ", Printable(folder_.string()),
+                                          " has no current version; `spare train` publishes one"));
+}
+
+absl::StatusOr<Pointers> Store::ReadPointers() const {
+  std::error_code ignored;
+  if (!fs::is_directory(folder_, ignored)) return List().status();
+  Pointers pointers;
+  const absl::StatusOr<std::string> json = ReadFile(folder_ / kPointers);
+  if (absl::IsNotFound(json.status())) return pointers;
+  SPARE_RETURN_IF_ERROR(json.status());
+  const std::string path = Printable((folder_ / kPointers).string());
+  const bool parsed =
+      google::protobuf::json::JsonStringToMessage(*json, &pointers, {.ignore_unknown_fields = true})
+          .ok();
+  if (parsed && pointers.format() > kFormat) return InNewerFormat(path, pointers.format());
+  if (!parsed || !IsVersionName(pointers.current()))
+    return absl::DataLossError(
+        absl::StrCat(path, " is damaged; `spare models promote VERSION` writes it anew"));
+  auto& earlier = *pointers.mutable_earlier();
+  const auto is_gone = [&](const std::string& name) {
+    return !fs::exists(folder_ / kVersions / name, ignored);
+  };
+  earlier.erase(std::ranges::remove_if(earlier, is_gone).begin(), earlier.end());
+  return pointers;
 }
 
 absl::StatusOr<store::v1::Manifest> Store::ReadManifest(std::string_view version) const {
@@ -130,11 +192,8 @@ absl::StatusOr<store::v1::Manifest> Store::ReadManifest(std::string_view version
   }
   auto manifest = ReadVersionManifest(folder);
   SPARE_RETURN_IF_ERROR(InVersion(manifest.status(), version));
-  if (manifest->format() != kFormat) {
-    return absl::FailedPreconditionError(
-        absl::StrCat("version ", version, " is in format ", manifest->format(),
-                     ", and this program reads format ", kFormat, "; upgrade spare"));
-  }
+  if (manifest->format() != kFormat)
+    return InNewerFormat(absl::StrCat("version ", version), manifest->format());
   if (manifest->version() != version) {
     return InVersion(absl::DataLossError("its manifest belongs to " + manifest->version()),
                      version);

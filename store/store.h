@@ -11,6 +11,7 @@
 #include "absl/status/statusor.h"
 #include "core/blobs.h"
 #include "spare/store/v1/version.pb.h"
+#include "store/pointers.h"
 
 namespace spare {
 
@@ -19,7 +20,12 @@ struct Version {
   Blobs blobs;
 };
 
-// A folder of immutable versions, and a pointer to the current one. See docs/store.md.
+struct Published {
+  std::string version;
+  bool is_current = false;
+};
+
+// A folder of immutable versions, and pointers to those that are served. See docs/store.md.
 //
 // Any number of processes may read and publish at once. Readers write nothing. What is absent gives
 // NotFound, what is damaged DataLoss, and a newer format FailedPrecondition.
@@ -33,14 +39,28 @@ class Store {
   // before it spends time.
   absl::Status Prepare() const;
 
-  // Writes a version, verifies it and makes it current. Returns its name. If this fails or the
-  // process dies, the current version is the old one or the whole new one.
-  absl::StatusOr<std::string> Publish(const store::v1::Training& training,
-                                      const Blobs& blobs) const;
+  // Writes a version and verifies it. With `promote`, makes it current unless the store is held. If
+  // this fails or the process dies, the current version is the old one or the whole new one.
+  absl::StatusOr<Published> Publish(const store::v1::Training& training, const Blobs& blobs,
+                                    bool promote = true) const;
+
+  // Lets `change` edit the pointers, and writes them atomically unless it fails. With `repair`,
+  // damaged pointers are taken as empty.
+  absl::StatusOr<Pointers> ChangePointers(absl::FunctionRef<absl::Status(Pointers&)> change,
+                                          bool repair = false) const;
+
+  // Deletes the dispensable versions, and returns their names.
+  absl::StatusOr<std::vector<std::string>> Prune(size_t keep) const;
+
+  // Where live item state is kept by default.
+  std::filesystem::path StateFolder() const { return folder_ / "state"; }
 
   // Oldest first.
   absl::StatusOr<std::vector<std::string>> List() const;
   absl::StatusOr<std::string> Current() const;
+
+  // They are empty in a folder where nothing has been published.
+  absl::StatusOr<Pointers> ReadPointers() const;
 
   absl::StatusOr<store::v1::Manifest> ReadManifest(std::string_view version) const;
 
@@ -50,6 +70,9 @@ class Store {
       absl::FunctionRef<bool(std::string_view)> wanted = [](auto) { return true; }) const;
 
  private:
+  // The caller holds the lock.
+  absl::Status WritePointers(Pointers pointers) const;
+
   std::filesystem::path folder_;
 };
 

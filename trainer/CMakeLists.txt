@@ -1,1 +1,1 @@
-spare_library(trainer PUBLIC spare_data spare_eval)
+spare_library(trainer PUBLIC spare_data spare_eval PRIVATE prometheus-cpp::core prometheus-cpp::push)

@@ -11,6 +11,7 @@
 #include "recommend/recommender.h"
 #include "recommend/self_test.h"
 #include "trainer/curve_recorder.h"
+#include "trainer/gate.h"
 
 namespace spare {
 namespace {
@@ -23,9 +24,8 @@ google::protobuf::Timestamp ToTimestamp(absl::Time time) {
 }
 
 absl::StatusOr<std::vector<Evaluation>> Check(const EventLog& log, const History& older,
-                                              const Architecture& architecture, Blobs blobs,
-                                              const LearnerOptions& options) {
-  const Exam exam(log.catalog, log.sessions, older.size(), kMaxCheckTargets);
+                                              const Exam& exam, const Architecture& architecture,
+                                              Blobs blobs, const LearnerOptions& options) {
   SPARE_ASSIGN_OR_RETURN(auto model, Recommender::OfLearned(architecture.name, std::move(blobs),
                                                             log.catalog, older, options.device));
   SPARE_ASSIGN_OR_RETURN(Evaluation own,
@@ -42,11 +42,12 @@ absl::StatusOr<std::vector<Evaluation>> Check(const EventLog& log, const History
 absl::Status CompleteVersion(const EventLog& log, const Architecture& architecture, Device device,
                              Blobs& blobs) {
   const History history(log.sessions);
+  if (log.listed_at) LoadedVersion::SaveListing(log.listing, *log.listed_at, blobs);
   SPARE_ASSIGN_OR_RETURN(const auto model, Recommender::OfLearned(architecture.name, blobs,
                                                                   log.catalog, history, device));
   SPARE_ASSIGN_OR_RETURN(blobs[std::string(kSelfTestBlob)],
                          RecordSelfTest(*model, log.catalog, history));
-  Recommender::Complete(log.catalog, history, blobs);
+  LoadedVersion::Complete(log.catalog, history, blobs);
   log.sessions.Save(kSessionsBlob, blobs);
   return absl::OkStatus();
 }
@@ -75,28 +76,35 @@ absl::StatusOr<Trained> TrainAndPublish(const EventLog& log, const Architecture&
   options.catalog = &log.catalog;
   const absl::Time start = absl::Now();
   SPARE_RETURN_IF_ERROR(store.Prepare());
-  Trained trained = {.checked_sessions =
-                         std::min<size_t>(log.sessions.size() / 10, job.check_sessions)};
+  const Gate gate(store, log);
+  Trained trained = {.checked_sessions = gate.SessionsToCheck(
+                         std::min<size_t>(log.sessions.size() / 10, job.check_sessions))};
   store::v1::Training& training = trained.training;
   Describe(log, architecture, options, training);
   CurveRecorder recorder(progress, training);
   const std::unique_ptr<Learner> learner = architecture.make_learner(options);
 
+  const History older(log.sessions, log.sessions.size() - trained.checked_sessions);
+  const Exam exam(log.catalog, log.sessions, older.size(), kMaxCheckTargets);
   if (trained.checked_sessions > 0) {
-    const History older(log.sessions, log.sessions.size() - trained.checked_sessions);
     SPARE_ASSIGN_OR_RETURN(Blobs early, learner->Learn(older, recorder));
     SPARE_ASSIGN_OR_RETURN(trained.check,
-                           Check(log, older, architecture, std::move(early), options));
+                           Check(log, older, exam, architecture, std::move(early), options));
     for (const Evaluation& evaluation : trained.check)
       *training.add_held_out() = ToHeldOut(evaluation);
   }
+  *training.mutable_verdict() = gate.Judge(exam, trained.check, options);
+  training.mutable_verdict()->set_forced(job.force && IsRefused(training));
   SPARE_ASSIGN_OR_RETURN(Blobs blobs, learner->Learn(History(log.sessions), recorder));
   SPARE_RETURN_IF_ERROR(CompleteVersion(log, architecture, options.device, blobs));
 
   const absl::Time end = absl::Now();
   *training.mutable_trained_at() = ToTimestamp(end);
   training.set_seconds(absl::ToDoubleSeconds(end - start));
-  SPARE_ASSIGN_OR_RETURN(trained.version, store.Publish(training, blobs));
+  SPARE_ASSIGN_OR_RETURN(const Published published,
+                         store.Publish(training, blobs, job.promote && !IsRefused(training)));
+  trained.version = published.version;
+  trained.is_current = published.is_current;
   return trained;
 }
 

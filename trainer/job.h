@@ -16,10 +16,14 @@ namespace spare {
 struct JobOptions {
   // The check takes a tenth of the sessions, up to this many.
   int check_sessions = 2000;
+
+  bool force = false;  // Overrides the quality gate.
+  bool promote = true;
 };
 
 struct Trained {
   std::string version;
+  bool is_current = false;
   store::v1::Training training;
 
   // The model, then the baselines, on the newest sessions before any of them had learned from
@@ -29,7 +33,8 @@ struct Trained {
 };
 
 // Trains a model on all but the newest sessions of `log`, checks it on those, lets it take them in
-// too, and publishes it as the store's current version.
+// too, and publishes it. It becomes the current version unless the gate refuses it or the store is
+// held.
 absl::StatusOr<Trained> TrainAndPublish(const EventLog& log, const Architecture& architecture,
                                         LearnerOptions options, const Store& store,
                                         Progress& progress, const JobOptions& job = {});

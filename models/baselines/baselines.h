@@ -40,18 +40,34 @@ class Baseline : public Model {
     std::vector<Ranking> rankings;
     for (const Query& query : queries) {
       Ranking& ranking = rankings.emplace_back();
-      for (const auto& [item, score] : Score(query.session)) {
-        if (query.mask.Allows(item)) ranking.push_back({item, score});
+      for (const auto& [item, weight] : Score(TrainedPart(query))) {
+        if (query.mask.Allows(item))
+          ranking.push_back({item, Boosted({item, LogOdds(weight)}, query.boosts)});
       }
       KeepBest(query.k, ranking);
     }
     return rankings;
   }
 
+  Lead Explain(const Query& query, ItemIndex item) const final {
+    return LeadTo(item, TrainedPart(query));
+  }
+
  protected:
   using Scores = absl::flat_hash_map<ItemIndex, float>;
 
+  // Weights, of 0 or more. `session` may be empty.
   virtual Scores Score(Session session) const = 0;
+
+  virtual Lead LeadTo(ItemIndex /*item*/, Session session) const { return {session.back(), {}}; }
+
+ private:
+  static std::vector<ItemIndex> TrainedPart(const Query& query) {
+    std::vector<ItemIndex> session = query.session;
+    if (const NewItems* new_items = query.new_items)
+      std::erase_if(session, [&](ItemIndex item) { return item >= new_items->first(); });
+    return session;
+  }
 };
 
 }  // namespace spare

@@ -49,7 +49,7 @@ class ItemKnn : public Baseline {
     return model;
   }
 
-  Lead Explain(Session session, ItemIndex item) const override {
+  Lead LeadTo(ItemIndex item, Session session) const override {
     Lead lead = {session.back(), {}};
     float best = 0;
     ForEachLink(session, [&](ItemIndex source, const Link& link, float weight) {

@@ -28,7 +28,7 @@ absl::StatusOr<std::unique_ptr<FirstStage>> FirstStage::Take(Blobs& blobs, Devic
     SPARE_ASSIGN_OR_RETURN(stage->side_vectors_, ItemVectors::Take("side_vectors", blobs));
   }
   if (!AllFinite(stage->vectors_.values)) {
-    return absl::InternalError("the item vectors are not finite");
+    return NotFinite("the item vectors are");
   }
   SPARE_ASSIGN_OR_RETURN(stage->scorer_, MakeScorer(stage->vectors_, device));
   SPARE_ASSIGN_OR_RETURN(stage->encoder_, Script::Take("encoder", blobs, TorchDevice(device)));
@@ -45,10 +45,17 @@ absl::StatusOr<std::vector<FirstStage::Result>> FirstStage::Retrieve(
   const size_t dimensions = vectors_.dimensions;
   std::vector<float> inputs;
   inputs.reserve(batch.items().size() * dimensions);
-  for (const ItemIndex item : batch.items()) {
-    inputs.insert(inputs.end(), vectors_[item].begin(), vectors_[item].end());
-    if (side_vectors_.values.empty()) continue;
-    inputs.insert(inputs.end(), side_vectors_[item].begin(), side_vectors_[item].end());
+  for (const Query& query : queries) {
+    for (const ItemIndex item : Newest(query.session, events_)) {
+      for (const ItemVectors* table : {&vectors_, &side_vectors_}) {
+        if (table->values.empty()) continue;
+        if (item < vectors_.size()) {
+          inputs.insert(inputs.end(), (*table)[item].begin(), (*table)[item].end());
+        } else {
+          query.new_items->AppendBlend(item, *table, inputs);
+        }
+      }
+    }
   }
 
   const auto encode = [&]() -> absl::StatusOr<at::Tensor> {
@@ -59,7 +66,7 @@ absl::StatusOr<std::vector<FirstStage::Result>> FirstStage::Retrieve(
   };
   SPARE_ASSIGN_OR_RETURN(const at::Tensor encoded, Catching("encoding", encode));
   if (!AllFinite(Elements<float>(encoded))) {
-    return absl::InternalError("the encoder's output is not finite");
+    return NotFinite("the encoder's output is");
   }
 
   std::vector<ScoreQuery> searches;
@@ -67,11 +74,17 @@ absl::StatusOr<std::vector<FirstStage::Result>> FirstStage::Retrieve(
   for (size_t i = 0; i < queries.size(); ++i) {
     const auto vector = Elements<float>(encoded).subspan(i * dimensions, dimensions);
     results[i].session_vector.assign(vector.begin(), vector.end());
-    searches.push_back({vector, queries[i].k, queries[i].mask});
+    searches.push_back({vector, queries[i].k, queries[i].mask, queries[i].boosts});
   }
   SPARE_ASSIGN_OR_RETURN(std::vector<Ranking> rankings, scorer_->TopK(searches));
   for (size_t i = 0; i < queries.size(); ++i) results[i].best = std::move(rankings[i]);
   return results;
+}
+
+absl::StatusOr<Ranking> FirstStage::RetrieveNew(const Query& query, const Result& result,
+                                                size_t k) {
+  if (query.new_items == nullptr) return Ranking();
+  return query.new_items->TopK({result.session_vector, k, query.mask, query.boosts});
 }
 
 }  // namespace spare

@@ -19,7 +19,7 @@ class FirstStage {
  public:
   struct Result {
     std::vector<float> session_vector;
-    Ranking best;  // Scored by logit.
+    Ranking best;  // Of the trained items, scored by boosted logit.
   };
 
   // The encoder reads a session's newest `events`. It gets each item's vector followed by its side
@@ -32,6 +32,9 @@ class FirstStage {
 
   // One forward pass and one scan for all of `queries`.
   absl::StatusOr<std::vector<Result>> Retrieve(std::span<const Query> queries) const;
+
+  // The best `k` new items that `query` allows, scored alike.
+  static absl::StatusOr<Ranking> RetrieveNew(const Query& query, const Result& result, size_t k);
 
   size_t events() const { return events_; }
   const ItemVectors& vectors() const { return vectors_; }

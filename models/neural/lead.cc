@@ -4,18 +4,16 @@
 #include <cmath>
 #include <numeric>
 
-#include "scoring/kernels.h"
-
 namespace spare {
 
-Lead FindLead(Session session, ItemIndex item, const ItemGraph& graph, const ItemVectors& vectors) {
+Lead FindLead(Session session, ItemIndex item, const ItemGraph& graph, const AllVectors& vectors) {
   constexpr float kDecay = 0.75F;  // The weight of a session item against the next newer.
   const std::vector<ItemIndex> distinct = DistinctNewestFirst(session, session.size());
   Lead lead = {session.back(), {}};
   float best = 0;
   float weight = 1;
-  for (const ItemIndex source : graph.items() == 0 ? Session() : Session(distinct)) {
-    const std::optional<ItemGraph::Edge> edge = graph.FindEdge(source, item);
+  for (const ItemIndex source : distinct) {
+    const auto edge = source < graph.items() ? graph.FindEdge(source, item) : std::nullopt;
     if (edge && weight * edge->strength() > best) {
       best = weight * edge->strength();
       lead = {source, graph.Path(source, *edge)};
@@ -25,7 +23,7 @@ Lead FindLead(Session session, ItemIndex item, const ItemGraph& graph, const Ite
   if (!lead.path.empty()) return lead;
 
   std::vector<float> likeness(distinct.size());
-  kernels::DotProducts(vectors[item], vectors, distinct, likeness);
+  vectors.DotProducts(vectors[item], distinct, likeness);
   for (size_t i = 0; i < distinct.size(); ++i) {
     const std::span<const float> vector = vectors[distinct[i]];
     likeness[i] /=

@@ -2,12 +2,11 @@
 
 #include "graph/item_graph.h"
 #include "models/model.h"
-#include "scoring/item_vectors.h"
 
 namespace spare {
 
 // The strongest stored path from `session` to `item`, or else the session item whose vector is most
 // like its own. `graph` may be empty.
-Lead FindLead(Session session, ItemIndex item, const ItemGraph& graph, const ItemVectors& vectors);
+Lead FindLead(Session session, ItemIndex item, const ItemGraph& graph, const AllVectors& vectors);
 
 }  // namespace spare

@@ -16,13 +16,22 @@ class OneStageModel : public Model {
     SPARE_ASSIGN_OR_RETURN(auto results, stage_->Retrieve(queries));
     std::vector<Ranking> rankings;
     rankings.reserve(results.size());
-    for (FirstStage::Result& result : results) rankings.push_back(std::move(result.best));
+    for (size_t q = 0; q < queries.size(); ++q) {
+      SPARE_ASSIGN_OR_RETURN(const Ranking fresh,
+                             FirstStage::RetrieveNew(queries[q], results[q], queries[q].k));
+      Ranking& ranking = rankings.emplace_back();
+      std::ranges::merge(results[q].best, fresh, std::back_inserter(ranking), BestFirst());
+      ranking.resize(std::min(ranking.size(), queries[q].k));
+    }
     return rankings;
   }
 
-  Lead Explain(Session session, ItemIndex item) const override {
-    return FindLead(Newest(session, stage_->events()), item, graph_, stage_->vectors());
+  Lead Explain(const Query& query, ItemIndex item) const override {
+    return FindLead(Newest(query.session, stage_->events()), item, graph_,
+                    {*vectors(), query.new_items});
   }
+
+  const ItemVectors* vectors() const override { return &stage_->vectors(); }
 
  private:
   std::unique_ptr<FirstStage> stage_;

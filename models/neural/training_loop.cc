@@ -86,8 +86,7 @@ absl::Status Train(const Phase& phase, const History& history, const LearnerOpti
     if (step + 1 < steps) next = mine(step + 1);
     const float loss = take_step(examples(step), contrasts,
                                  {Rate(phase, step, steps), options.settings.Number("l2")});
-    if (!std::isfinite(loss))
-      return absl::InternalError("training: the loss is not finite; lower the rate");
+    if (!std::isfinite(loss)) return NotFinite("the training loss is");
     progress.Step(loss);
   }
   progress.End();

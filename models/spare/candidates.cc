@@ -13,21 +13,30 @@ namespace {
 
 constexpr size_t kFromFirstStage = 100;
 constexpr size_t kFromGraph = 32;
+constexpr size_t kNewItems = 8;
+
+std::span<const ScoredItem> First(size_t count, std::span<const ScoredItem> ranking) {
+  return ranking.first(std::min(count, ranking.size()));
+}
 
 // The first stage's best, then the session's own items, then the graph's best that are neither.
-std::vector<ItemIndex> Choose(const ItemMask& mask, std::span<const ScoredItem> best,
+std::vector<ItemIndex> Choose(const Query& query, std::span<const ScoredItem> best,
                               const Evidence& evidence) {
   std::vector<ItemIndex> items;
-  items.reserve(best.size() + evidence.distinct().size() + kFromGraph);
+  items.reserve(best.size() + evidence.distinct().size() + kFromGraph + kNewItems);
   for (const ScoredItem& scored : best) items.push_back(scored.item);
   std::ranges::copy_if(evidence.distinct(), std::back_inserter(items),
-                       [&](ItemIndex item) { return mask.Allows(item); });
+                       [&](ItemIndex item) { return query.mask.Allows(item); });
 
   absl::flat_hash_set<ItemIndex> chosen(items.begin(), items.end());
   Ranking reached = evidence.Reached();
   std::erase_if(reached, [&](const ScoredItem& scored) {
-    return chosen.contains(scored.item) || !mask.Allows(scored.item);
+    return chosen.contains(scored.item) || !query.mask.Allows(scored.item);
   });
+  if (!query.boosts.empty()) {
+    for (ScoredItem& scored : reached)
+      scored.score = Boosted({scored.item, LogOdds(scored.score)}, query.boosts);
+  }
   kernels::SortBest(kFromGraph, reached);
   for (const ScoredItem& scored : reached) items.push_back(scored.item);
   return items;
@@ -57,31 +66,61 @@ absl::StatusOr<CandidateSource> CandidateSource::Take(Blobs& blobs, Device devic
 absl::StatusOr<Candidates> CandidateSource::Gather(std::span<const Query> queries) const {
   // The session's items are candidates anyway, so the scan looks past them.
   std::vector<Query> searches(queries.begin(), queries.end());
-  for (Query& search : searches) {
+  std::vector<size_t> references(queries.size());
+  for (size_t q = 0; q < queries.size(); ++q) {
+    Query& search = searches[q];
+    if (search.is_list) search = {.session = queries[q].session, .new_items = search.new_items};
     search.k = std::max(search.k, kFromFirstStage);
     search.mask.Exclude(Newest(search.session, kMaxEvents));
+    references[q] = search.boosts.empty() ? q : searches.size();
+    if (!search.boosts.empty())
+      searches.push_back({search.session, kFromFirstStage, search.mask, {}, search.new_items});
   }
   SPARE_ASSIGN_OR_RETURN(const auto results, first_stage_->Retrieve(searches));
 
   Candidates candidates;
   candidates.features.reserve(queries.size() * (kFromFirstStage + kFromGraph + kSources));
   for (size_t q = 0; q < queries.size(); ++q) {
-    const std::span<const ScoredItem> found = results[q].best;
-    const auto best = found.first(std::min(found.size(), kFromFirstStage));
-    const Evidence evidence(Newest(queries[q].session, kMaxEvents), graph_, traits_);
-    const std::vector<ItemIndex> items = Choose(queries[q].mask, best, evidence);
-    evidence.Describe(items, results[q].session_vector, best, first_stage_->vectors(),
-                      candidates.features);
-    candidates.items.Add(items);
-
-    const auto others = std::span(items).subspan(best.size());
-    std::ranges::copy_if(found.subspan(best.size()),
-                         std::back_inserter(candidates.reserves.emplace_back()),
-                         [&](const ScoredItem& scored) {
-                           return std::ranges::find(others, scored.item) == others.end();
-                         });
+    Ranking reference = results[references[q]].best;
+    if (reference.empty()) {
+      SPARE_ASSIGN_OR_RETURN(
+          reference, FirstStage::RetrieveNew(searches[references[q]], results[q], kFromFirstStage));
+    }
+    SPARE_RETURN_IF_ERROR(
+        Add(queries[q], searches[q], results[q], First(kFromFirstStage, reference), candidates));
   }
   return candidates;
+}
+
+absl::Status CandidateSource::Add(const Query& query, const Query& search,
+                                  const FirstStage::Result& found,
+                                  std::span<const ScoredItem> reference,
+                                  Candidates& candidates) const {
+  const Evidence evidence(Newest(query.session, kMaxEvents), graph_, traits_);
+  Ranking& reserves = candidates.reserves.emplace_back();
+  std::vector<ItemIndex> items;
+  if (query.is_list) {
+    items = query.mask.only()->items();
+  } else {
+    const auto best = First(kFromFirstStage, found.best);
+    items = Choose(query, best, evidence);
+    const auto others = std::span(items).subspan(best.size());
+    std::ranges::copy_if(
+        std::span(found.best).subspan(best.size()), std::back_inserter(reserves),
+        [&](const ScoredItem& scored) { return std::ranges::count(others, scored.item) == 0; });
+
+    const bool needs_reserves = query.k > items.size();
+    SPARE_ASSIGN_OR_RETURN(
+        const Ranking fresh,
+        FirstStage::RetrieveNew(search, found, kNewItems + (needs_reserves ? query.k : 0)));
+    for (size_t i = 0; i < fresh.size(); ++i)
+      i < kNewItems ? items.push_back(fresh[i].item) : reserves.push_back(fresh[i]);
+    if (fresh.size() > kNewItems) KeepBest(query.k, reserves);
+  }
+  evidence.Describe(items, found.session_vector, reference,
+                    {first_stage_->vectors(), query.new_items}, candidates.features);
+  candidates.items.Add(items);
+  return absl::OkStatus();
 }
 
 }  // namespace spare

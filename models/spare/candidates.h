@@ -37,13 +37,17 @@ class CandidateSource {
   static absl::StatusOr<CandidateSource> Take(Blobs& blobs, Device device);
 
   // A query's candidates do not depend on its k, and their features not on whether its mask allows
-  // the session's own items.
+  // the session's own items. Boosts change the candidates, and no feature.
   absl::StatusOr<Candidates> Gather(std::span<const Query> queries) const;
 
   const FirstStage& first_stage() const { return *first_stage_; }
   const ItemGraph& graph() const { return graph_; }
 
  private:
+  // `reference` is the ranking that the features compare items with.
+  absl::Status Add(const Query& query, const Query& search, const FirstStage::Result& found,
+                   std::span<const ScoredItem> reference, Candidates& candidates) const;
+
   std::unique_ptr<FirstStage> first_stage_;
   ItemGraph graph_;
   std::vector<ItemTraits> traits_;

@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "models/spare/candidates.h"
-#include "scoring/kernels.h"
 
 namespace spare {
 namespace {
@@ -38,6 +37,7 @@ Evidence::Evidence(Session session, const ItemGraph& graph, std::span<const Item
     : session_(session), traits_(traits), distinct_(DistinctNewestFirst(session, session.size())) {
   size_t most = 0;
   for (const ItemIndex source : sources()) {
+    if (source >= traits.size()) continue;
     most += graph.links()[source].size() + graph.neighbours()[source].size();
   }
   places_.reserve(most);
@@ -51,7 +51,9 @@ Evidence::Evidence(Session session, const ItemGraph& graph, std::span<const Item
   };
 
   float weight = 1;
-  for (size_t age = 0; const ItemIndex source : sources()) {
+  for (size_t age = 0; age < sources().size(); ++age, weight *= CandidateSource::kSourceDecay) {
+    const ItemIndex source = sources()[age];
+    if (source >= traits.size()) continue;
     const float per_event = 1 / (traits[source].events + kSmoothing);
     for (const Link& link : graph.links()[source]) {
       Trace& trace = trace_of(link.item);
@@ -69,9 +71,22 @@ Evidence::Evidence(Session session, const ItemGraph& graph, std::span<const Item
       if (age == 0) trace.path_from_last = neighbour.strength;
       trace.paths += weight * neighbour.strength;
     }
-    weight *= CandidateSource::kSourceDecay;
-    ++age;
   }
+}
+
+const ItemTraits& Evidence::TraitsOf(ItemIndex item) const {
+  // A new item passes for one that was viewed twice, a little while ago.
+  static constexpr ItemTraits kNew = {.events = 2,
+                                      .log_events = 1.1F,
+                                      .log_sessions = 1.1F,
+                                      .log_season_sessions = 1,
+                                      .log_recent_sessions = 1.2F,
+                                      .log_latest_sessions = 0.7F,
+                                      .entry_rate = 0.1F,
+                                      .exit_rate = 0.1F,
+                                      .first_seen = 0.2F,
+                                      .last_seen = 0.15F};
+  return item < traits_.size() ? traits_[item] : kNew;
 }
 
 std::span<const ItemIndex> Evidence::sources() const {
@@ -87,14 +102,14 @@ Ranking Evidence::Reached() const {
 }
 
 void Evidence::Describe(std::span<const ItemIndex> items, std::span<const float> session_vector,
-                        std::span<const ScoredItem> best, const ItemVectors& vectors,
+                        std::span<const ScoredItem> best, const AllVectors& vectors,
                         std::vector<Features>& features) const {
   const float best_logit = best.empty() ? 0 : best.front().score;
   float mass = best.empty() ? 1 : 0;
   for (const ScoredItem& scored : best) mass += std::exp(scored.score - best_logit);
   const float log_mass = std::log(mass);
   std::vector<float> logits(items.size());
-  kernels::DotProducts(session_vector, vectors, items, logits);
+  vectors.DotProducts(session_vector, items, logits);
 
   Features context = DescribeContext();
   context.best_logit = best_logit / 3 - 2.5F;
@@ -103,7 +118,7 @@ void Evidence::Describe(std::span<const ItemIndex> items, std::span<const float>
   for (size_t i = 0; i < items.size(); ++i) {
     added[i].gap_to_best = (logits[i] - best_logit) / 2 + 1;
     added[i].log_probability = (logits[i] - best_logit - log_mass) / 2 + 2.5F;
-    DescribeItem(traits_[items[i]], added[i]);
+    DescribeItem(TraitsOf(items[i]), added[i]);
     if (std::ranges::find(distinct_, items[i]) != distinct_.end())
       DescribeViews(items[i], added[i]);
     if (const auto place = places_.find(items[i]); place != places_.end()) {
@@ -115,7 +130,7 @@ void Evidence::Describe(std::span<const ItemIndex> items, std::span<const float>
 
 Features Evidence::DescribeContext() const {
   const size_t length = session_.size();
-  const ItemTraits& last = traits_[session_.back()];
+  const ItemTraits& last = TraitsOf(session_.back());
   return {
       .log_length = LogCount(length) * 2 - 1.5F,
       .distinct_share =
@@ -158,7 +173,7 @@ void Evidence::DescribeViews(ItemIndex item, Features& features) const {
 
 void Evidence::DescribeTrace(const Trace& trace, Features& features) const {
   if (const Link* link = trace.from_last) {
-    const float last_events = traits_[session_.back()].events + kSmoothing;
+    const float last_events = TraitsOf(session_.back()).events + kSmoothing;
     features.log_after_last = LogCount(link->after);
     features.chance_after_last = Spread(static_cast<float>(link->after) / last_events);
     features.log_before_last = LogCount(link->before);
@@ -178,17 +193,17 @@ void Evidence::DescribeTrace(const Trace& trace, Features& features) const {
   features.linked_share = trace.linked / count;
 }
 
-void Evidence::DescribeCosines(std::span<const ItemIndex> items, const ItemVectors& vectors,
+void Evidence::DescribeCosines(std::span<const ItemIndex> items, const AllVectors& vectors,
                                std::span<Features> features) const {
   const auto from = sources();
   const float share = 2 / static_cast<float>(from.size());
   std::vector<float> cosines(std::max(items.size(), from.size()));
-  kernels::DotProducts(vectors[from.front()], vectors, from, cosines);
+  vectors.DotProducts(vectors[from.front()], from, cosines);
   float coherence = 0;
   for (size_t age = 1; age < from.size(); ++age) coherence += share * cosines[age];
 
   for (size_t age = 0; age < from.size(); ++age) {
-    kernels::DotProducts(vectors[from[age]], vectors, items, cosines);
+    vectors.DotProducts(vectors[from[age]], items, cosines);
     for (size_t i = 0; i < items.size(); ++i) {
       Features& described = features[i];
       if (age == 0) described.cosine_to_last = 2 * cosines[i] - 1;

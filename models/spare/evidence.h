@@ -6,9 +6,9 @@
 #include "absl/container/flat_hash_map.h"
 #include "core/item.h"
 #include "graph/item_graph.h"
+#include "models/new_items.h"
 #include "models/spare/features.h"
 #include "models/spare/item_traits.h"
-#include "scoring/item_vectors.h"
 
 namespace spare {
 
@@ -27,7 +27,7 @@ class Evidence {
   // Appends the features of each of `items`. `best` is the first stage's ranking of the items
   // outside the session.
   void Describe(std::span<const ItemIndex> items, std::span<const float> session_vector,
-                std::span<const ScoredItem> best, const ItemVectors& vectors,
+                std::span<const ScoredItem> best, const AllVectors& vectors,
                 std::vector<Features>& features) const;
 
  private:
@@ -45,11 +45,12 @@ class Evidence {
     float linked = 0;
   };
 
+  const ItemTraits& TraitsOf(ItemIndex item) const;
   std::span<const ItemIndex> sources() const;
   Features DescribeContext() const;
   void DescribeViews(ItemIndex item, Features& features) const;
   void DescribeTrace(const Trace& trace, Features& features) const;
-  void DescribeCosines(std::span<const ItemIndex> items, const ItemVectors& vectors,
+  void DescribeCosines(std::span<const ItemIndex> items, const AllVectors& vectors,
                        std::span<Features> features) const;
 
   Session session_;

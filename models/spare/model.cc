@@ -11,6 +11,10 @@
 namespace spare {
 namespace {
 
+// Taken from a new item's log-odds. The ranker has never met one, and would let each pass for the
+// typical item of its likes.
+constexpr float kDoubt = 1;
+
 class SpareModel : public Model {
  public:
   SpareModel(CandidateSource source, std::unique_ptr<Ranker> ranker)
@@ -20,12 +24,14 @@ class SpareModel : public Model {
     SPARE_ASSIGN_OR_RETURN(const Candidates candidates, source_.Gather(queries));
     SPARE_ASSIGN_OR_RETURN(const std::vector<float> scores, ranker_->Score(candidates.features));
 
+    const size_t trained = vectors()->size();
     std::vector<Ranking> rankings(queries.size());
     for (size_t q = 0; q < queries.size(); ++q) {
       Ranking& ranking = rankings[q];
       ranking.reserve(candidates.items[q].size());
       for (size_t i = candidates.items.offset(q); const ItemIndex item : candidates.items[q]) {
-        ranking.push_back({item, scores[i++]});
+        const float score = scores[i++] - (item < trained ? 0 : kDoubt);
+        ranking.push_back({item, Boosted({item, score}, queries[q].boosts)});
       }
       kernels::SortBest(queries[q].k, ranking);
       Continue(candidates.reserves[q], queries[q].k, ranking);
@@ -33,10 +39,12 @@ class SpareModel : public Model {
     return rankings;
   }
 
-  Lead Explain(Session session, ItemIndex item) const override {
-    return FindLead(Newest(session, kMaxEvents), item, source_.graph(),
-                    source_.first_stage().vectors());
+  Lead Explain(const Query& query, ItemIndex item) const override {
+    return FindLead(Newest(query.session, kMaxEvents), item, source_.graph(),
+                    {*vectors(), query.new_items});
   }
+
+  const ItemVectors* vectors() const override { return &source_.first_stage().vectors(); }
 
  private:
   CandidateSource source_;

@@ -25,7 +25,7 @@ absl::StatusOr<std::vector<float>> Ranker::Score(std::span<const Features> featu
     const at::Tensor output =
         network_->Run("forward", {FeatureRows(features, network_->device())}).cpu();
     const std::span<const float> scores = Elements<float>(output);
-    if (!AllFinite(scores)) return absl::InternalError("the ranker's output is not finite");
+    if (!AllFinite(scores)) return NotFinite("the ranker's output is");
     return std::vector<float>(scores.begin(), scores.end());
   });
 }

@@ -1,0 +1,63 @@
+#include "cli/log_format.h"
+
+#include <iostream>
+#include <mutex>
+#include <streambuf>
+
+#include "absl/strings/strip.h"
+#include "absl/time/clock.h"
+#include "core/status.h"
+#include "core/text.h"
+#include "nlohmann/json.hpp"
+
+namespace spare {
+namespace {
+
+class JsonLines : public std::streambuf {
+ public:
+  explicit JsonLines(std::streambuf* out) : out_(out) {}
+
+ private:
+  int_type overflow(int_type byte) override {
+    if (byte != '\n') {
+      line_ += traits_type::to_char_type(byte);
+    } else if (!line_.empty()) {
+      std::string_view message = line_;
+      const char* level = absl::ConsumePrefix(&message, "spare: ")     ? "error"
+                          : absl::ConsumePrefix(&message, "Warning: ") ? "warning"
+                                                                       : "info";
+      const nlohmann::ordered_json entry = {
+          {"time", absl::FormatTime("%Y-%m-%dT%H:%M:%E3SZ", absl::Now(), absl::UTCTimeZone())},
+          {"level", level},
+          {"message", message}};
+      const std::string text =
+          entry.dump(-1, ' ', false, nlohmann::ordered_json::error_handler_t::replace) + "\n";
+      out_->sputn(text.data(), std::ssize(text));
+      line_.clear();
+    }
+    return byte;
+  }
+
+  std::streambuf* out_;
+  std::string line_;
+};
+
+}  // namespace
+
+absl::Status SetLogFormat(std::string_view format) {
+  if (format != "text" && format != "json")
+    return BadInput("--log-format must be text or json, not ", Quoted(format));
+  if (format == "json")
+    std::cerr.rdbuf(new JsonLines(std::cerr.rdbuf()));  // Used until the very end.
+  return absl::OkStatus();
+}
+
+bool IsLogJson() { return dynamic_cast<JsonLines*>(std::cerr.rdbuf()) != nullptr; }
+
+void LogLine(const std::string& line) {
+  static std::mutex mutex;
+  const std::scoped_lock lock(mutex);
+  std::cerr << line + "\n";
+}
+
+}  // namespace spare

@@ -1,0 +1,71 @@
+#include "recommend/rules.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/status.h"
+#include "core/text.h"
+
+namespace spare {
+namespace {
+
+constexpr double kLargestFactor = 1e30;
+
+// Takes those that fail `condition` out of `items`.
+absl::Status Narrow(const v1::Condition& condition, const std::string& field,
+                    const Inventory& inventory, ItemSet& items) {
+  SPARE_ASSIGN_OR_RETURN(const AttributeColumn* column,
+                         inventory.NeedColumn(field + ".attribute", condition.attribute()));
+  const auto with_any = [&](const auto& values) {
+    return column->WithAnyOf(std::vector<std::string_view>(values.begin(), values.end()));
+  };
+  if (!condition.any_of().empty()) items.Intersect(with_any(condition.any_of()));
+  if (!condition.none_of().empty()) items.Subtract(with_any(condition.none_of()));
+  if (!condition.has_min() && !condition.has_max()) return absl::OkStatus();
+  if (!column->has_numbers()) {
+    return BadInput(field, condition.has_min() ? ".min" : ".max",
+                    " gives a range, but no item has a number as its ", Quoted(column->name()));
+  }
+  items.Intersect(column->Between(condition.has_min() ? condition.min() : -HUGE_VAL,
+                                  condition.has_max() ? condition.max() : HUGE_VAL));
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<Rules> Rules::Of(const v1::RecommendRequest& request, const Inventory& inventory) {
+  Rules rules;
+  rules.mask.Restrict(inventory.recommendable());
+  if (const auto& conditions = request.filter().conditions(); !conditions.empty()) {
+    auto passing = std::make_shared<ItemSet>(*inventory.recommendable());
+    for (int i = 0; i < conditions.size(); ++i)
+      SPARE_RETURN_IF_ERROR(
+          Narrow(conditions[i], absl::StrCat("filter.conditions[", i, "]"), inventory, *passing));
+    rules.mask.Restrict(std::move(passing));
+  }
+
+  std::vector<ItemIndex> excluded;
+  for (const std::string& id : request.filter().exclude_item_ids()) {
+    const std::optional<ItemIndex> item = inventory.Find(id);
+    if (item && rules.mask.Allows(*item)) excluded.push_back(*item);
+  }
+  rules.mask.Exclude(excluded);
+
+  for (int i = 0; i < request.boosts().size(); ++i) {
+    const v1::Boost& boost = request.boosts(i);
+    auto passing = std::make_shared<ItemSet>(*inventory.recommendable());
+    SPARE_RETURN_IF_ERROR(
+        Narrow(boost.condition(), absl::StrCat("boosts[", i, "].condition"), inventory, *passing));
+    const double factor = std::clamp(boost.factor(), 1 / kLargestFactor, kLargestFactor);
+    rules.boosts.push_back({std::move(passing), static_cast<float>(std::log(factor))});
+  }
+  for (int i = 0; i < request.caps().size(); ++i) {
+    SPARE_ASSIGN_OR_RETURN(
+        const AttributeColumn* column,
+        inventory.NeedColumn(absl::StrCat("caps[", i, "].attribute"), request.caps(i).attribute()));
+    rules.caps.push_back({column, request.caps(i).max_per_value()});
+  }
+  return rules;
+}
+
+}  // namespace spare

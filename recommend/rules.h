@@ -1,0 +1,28 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/item_mask.h"
+#include "recommend/inventory.h"
+#include "spare/v1/recommender.pb.h"
+
+namespace spare {
+
+// A request's filter, boosts and caps, in terms of one inventory.
+struct Rules {
+  struct Cap {
+    const AttributeColumn* column;
+    int most;
+  };
+
+  // `request` must be within the limits.
+  static absl::StatusOr<Rules> Of(const v1::RecommendRequest& request, const Inventory& inventory);
+
+  ItemMask mask;  // Always restricted, to no more than the recommendable items.
+  std::vector<Boost> boosts;
+  std::vector<Cap> caps;
+};
+
+}  // namespace spare

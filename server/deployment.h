@@ -1,0 +1,62 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "recommend/recommender.h"
+#include "state/item_store.h"
+
+namespace spare {
+
+// The versions in service at one moment. Either may be null.
+struct Serving {
+  Recommender::Shared current;
+  Recommender::Shared canary;
+  double canary_percent = 0;
+
+  // Null if neither has that name.
+  Recommender::Shared Find(std::string_view version) const;
+
+  // The version named, or by default the current one.
+  absl::StatusOr<const Recommender*> Choose(std::string_view version) const;
+
+  absl::StatusOr<const Recommender*> Route(const v1::RecommendRequest& request) const;
+};
+
+// Keeps the versions in service and their live item state in step. Readers never wait for a writer.
+// Safe to call from several threads.
+class Deployment {
+ public:
+  explicit Deployment(std::unique_ptr<ItemStore> state) : state_(std::move(state)) {}
+
+  std::shared_ptr<const Serving> serving() const;
+
+  // Puts these versions in service, with the state applied to any that were not yet.
+  absl::Status Deploy(Serving wanted);
+
+  // Returns once the update is durable and serving() has it. `request` must be within the limits.
+  absl::Status Update(const v1::UpdateItemsRequest& request);
+
+ private:
+  struct Waiting {
+    const v1::UpdateItemsRequest* request;
+    bool done = false;
+    absl::Status status;
+  };
+
+  absl::Status Commit(std::span<Waiting* const> updates);
+  void Publish(Serving serving);
+
+  std::mutex writing_;  // Held from reading the state until what follows from it is published.
+  std::unique_ptr<ItemStore> state_;
+
+  mutable std::mutex mutex_;  // Guards all below, and is held only for moments.
+  std::shared_ptr<const Serving> serving_ = std::make_shared<Serving>();
+  std::vector<Waiting*> waiting_;
+};
+
+}  // namespace spare

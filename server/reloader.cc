@@ -1,0 +1,147 @@
+#include "server/reloader.h"
+
+#include <malloc.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <condition_variable>
+
+#include "absl/strings/str_format.h"
+#include "absl/time/clock.h"
+#include "core/status.h"
+
+namespace spare {
+namespace {
+
+std::string NameOf(const Recommender::Shared& recommender) {
+  return recommender == nullptr ? "" : recommender->name();
+}
+
+// The versions to start on, best first. Without pointers, that is any which the gate let through.
+absl::StatusOr<std::vector<std::string>> StartingVersions(
+    const Store& store, const absl::StatusOr<Pointers>& pointers) {
+  std::vector<std::string> versions;
+  if (pointers.ok()) {
+    versions.assign(pointers->earlier().begin(), pointers->earlier().end());
+    if (!pointers->current().empty()) versions.push_back(pointers->current());
+  } else if (absl::IsDataLoss(pointers.status())) {
+    SPARE_ASSIGN_OR_RETURN(versions, store.List());
+    std::erase_if(versions, [&](const std::string& version) {
+      const auto manifest = store.ReadManifest(version);
+      return !manifest.ok() || !manifest->training().verdict().refusals().empty();
+    });
+  }
+  std::ranges::reverse(versions);
+  return versions;
+}
+
+}  // namespace
+
+absl::Status Reloader::LoadFirst() {
+  const absl::StatusOr<Pointers> pointers = store_.ReadPointers();
+  absl::Status failure = pointers.status();
+  SPARE_ASSIGN_OR_RETURN(const std::vector<std::string> versions,
+                         StartingVersions(store_, pointers));
+  for (const std::string& version : versions) {
+    const absl::StatusOr<Recommender::Shared> loaded =
+        Recommender::Open(store_, version, options_.device);
+    failure.Update(loaded.status());
+    if (!loaded.ok()) continue;
+    if (!failure.ok())
+      options_.log(absl::StrCat("Warning: NOT serving the current version, but the last good one, ",
+                                version, ": ", failure.message()));
+    SPARE_RETURN_IF_ERROR(deployment_.Deploy({*loaded}));
+    options_.on_poll(*deployment_.serving(), failure.ok());
+    if (failure.ok() && !pointers->canary().empty()) Poll();
+    return absl::OkStatus();
+  }
+  return failure;
+}
+
+void Reloader::Watch() {
+  thread_ = std::jthread([this](const std::stop_token& stop) {
+    setpriority(PRIO_PROCESS, gettid(),
+                10);  // On Linux this is the thread's alone. Requests come first.
+    std::mutex mutex;
+    std::unique_lock lock(mutex);
+    std::condition_variable_any never;
+    while (!never.wait_for(lock, stop, absl::ToChronoNanoseconds(options_.interval),
+                           [&] { return stop.stop_requested(); })) {
+      const absl::Time start = absl::Now();
+      const absl::Status status = Catching("reloading", [&] {
+        Poll();
+        return absl::OkStatus();
+      });
+      if (!status.ok()) Fail("", status, start);
+    }
+  });
+}
+
+void Reloader::Poll() {
+  if (std::exchange(retired_, nullptr) != nullptr) malloc_trim(0);
+  const absl::Time start = absl::Now();
+  const std::shared_ptr<const Serving> old = deployment_.serving();
+  const absl::StatusOr<Pointers> pointers = store_.ReadPointers();
+  if (!pointers.ok()) {
+    Fail("", pointers.status(), start);
+    options_.on_poll(*old, false);
+    return;
+  }
+  std::erase_if(failures_, [&](const auto& failure) {
+    return failure.first.empty() ||
+           (failure.first != pointers->current() && failure.first != pointers->canary());
+  });
+
+  Serving wanted = {Get(pointers->current(), *old), Get(pointers->canary(), *old),
+                    pointers->canary_percent()};
+  if (wanted.current == nullptr) wanted.current = old->current;
+  if (wanted.current == nullptr || NameOf(wanted.canary) == NameOf(wanted.current))
+    wanted.canary = nullptr;
+  if (wanted.canary == nullptr) wanted.canary_percent = 0;
+  const bool is_swap = NameOf(wanted.current) != NameOf(old->current);
+  if (is_swap || NameOf(wanted.canary) != NameOf(old->canary) ||
+      wanted.canary_percent != old->canary_percent) {
+    if (const absl::Status status = deployment_.Deploy(wanted); !status.ok()) {
+      Fail(pointers->current(), status, start);
+    } else {
+      retired_ = old;
+      options_.on_load(true);
+      options_.log(absl::StrCat("Now serving version ", wanted.current->name(),
+                                wanted.canary == nullptr
+                                    ? ""
+                                    : absl::StrFormat(", with %g%% going to the canary %s",
+                                                      wanted.canary_percent, wanted.canary->name()),
+                                "."));
+    }
+  }
+  const std::shared_ptr<const Serving> now = deployment_.serving();
+  options_.on_poll(*now, NameOf(now->current) == pointers->current() &&
+                             NameOf(now->canary) == pointers->canary());
+}
+
+Recommender::Shared Reloader::Get(const std::string& version, const Serving& serving) {
+  if (version.empty()) return nullptr;
+  if (Recommender::Shared served = serving.Find(version)) return served;
+  const absl::Time start = absl::Now();
+  if (failures_.contains(version) && start < failures_[version].retry_at) return nullptr;
+  const absl::StatusOr<Recommender::Shared> loaded =
+      Recommender::Open(store_, version, options_.device);
+  if (!loaded.ok()) {
+    Fail(version, loaded.status(), start);
+    return nullptr;
+  }
+  (*loaded)->WarmUp();
+  return *loaded;
+}
+
+// Retries take at most a tenth of a core, and the same fault is logged once.
+void Reloader::Fail(const std::string& subject, const absl::Status& status, absl::Time start) {
+  Failure& failure = failures_[subject];
+  failure.retry_at = start + 10 * (absl::Now() - start);
+  options_.on_load(false);
+  if (std::exchange(failure.message, status.message()) != status.message())
+    options_.log(absl::StrCat("Warning: cannot reload, and will try again: ", status.message()));
+}
+
+}  // namespace spare

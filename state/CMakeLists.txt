@@ -1,0 +1,1 @@
+spare_library(state PUBLIC spare_store PRIVATE RocksDB::rocksdb-shared)

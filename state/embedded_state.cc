@@ -1,0 +1,151 @@
+#include <optional>
+#include <system_error>
+
+#include "core/status.h"
+#include "core/text.h"
+#include "rocksdb/db.h"
+#include "rocksdb/write_batch.h"
+#include "state/item_store.h"
+#include "store/files.h"
+#include "store/rocksdb_support.h"
+
+namespace spare {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr char kDatabase[] = "db";
+constexpr char kFormatKey[] = "format";
+constexpr char kFormat[] = "1";
+constexpr char kItemPrefix[] = "item/";
+
+rocksdb::Options DatabaseOptions() {
+  rocksdb::Options options;
+  options.info_log = std::make_shared<NoLog>();
+  options.write_buffer_size = size_t{8} << 20;
+  // By default, RocksDB would drop all that follows a damaged record and say nothing.
+  options.wal_recovery_mode = rocksdb::WALRecoveryMode::kTolerateCorruptedTailRecords;
+  return options;
+}
+
+rocksdb::WriteOptions Durably() {
+  rocksdb::WriteOptions options;
+  options.sync = true;
+  return options;
+}
+
+// Under another name at first, so that a database without its format is known to be damaged.
+absl::Status Create(const fs::path& folder) {
+  const fs::path staging = folder / ".staging";
+  std::error_code ignored;
+  fs::remove_all(staging, ignored);
+  rocksdb::Options options = DatabaseOptions();
+  options.create_if_missing = true;
+  std::unique_ptr<rocksdb::DB> database;
+  SPARE_RETURN_IF_ERROR(ToStatus(rocksdb::DB::Open(options, staging, &database)));
+  SPARE_RETURN_IF_ERROR(ToStatus(database->Put(Durably(), kFormatKey, kFormat)));
+  SPARE_RETURN_IF_ERROR(ToStatus(database->Close()));
+  return RenameDurably(staging, folder / kDatabase);
+}
+
+absl::Status Parse(std::string_view bytes, ItemState& state) {
+  return state.ParseFromString(bytes) ? absl::OkStatus()
+                                      : absl::DataLossError("an item's state does not parse");
+}
+
+class EmbeddedState : public ItemStore {
+ public:
+  absl::Status Open(const fs::path& folder, StateAccess access) {
+    if (access != StateAccess::kPeek) SPARE_RETURN_IF_ERROR(Lock(folder, access));
+    const fs::path path = folder / kDatabase;
+    std::error_code error;
+    if (!fs::exists(path, error)) {
+      if (error) return absl::UnavailableError(error.message());
+      if (access != StateAccess::kOwn) return absl::OkStatus();
+      SPARE_RETURN_IF_ERROR(Create(folder));
+    }
+    // Unlike a read-only database, a secondary one may be opened beside a writer.
+    SPARE_RETURN_IF_ERROR(
+        ToStatus(access == StateAccess::kOwn
+                     ? rocksdb::DB::Open(DatabaseOptions(), path, &database_)
+                     : rocksdb::DB::OpenAsSecondary(DatabaseOptions(), path, path, &database_)));
+    std::string format;
+    SPARE_RETURN_IF_ERROR(
+        WithContext(ToStatus(database_->Get({}, kFormatKey, &format)), "it is damaged"));
+    if (format == kFormat) return absl::OkStatus();
+    return absl::FailedPreconditionError(absl::StrCat("it is in format ", Quoted(format),
+                                                      ", and this program reads format ", kFormat,
+                                                      "; upgrade spare"));
+  }
+
+  absl::StatusOr<ItemState> Get(std::string_view id) const override {
+    ItemState state;
+    state.set_item_id(id);
+    if (database_ == nullptr) return state;
+    std::string bytes;
+    const rocksdb::Status status = database_->Get({}, absl::StrCat(kItemPrefix, id), &bytes);
+    if (status.IsNotFound()) return state;
+    SPARE_RETURN_IF_ERROR(ToStatus(status));
+    SPARE_RETURN_IF_ERROR(Parse(bytes, state));
+    return state;
+  }
+
+  absl::StatusOr<std::vector<ItemState>> GetAll() const override {
+    std::vector<ItemState> states;
+    if (database_ == nullptr) return states;
+    const std::unique_ptr<rocksdb::Iterator> entry(database_->NewIterator({}));
+    for (entry->Seek(kItemPrefix); entry->Valid(); entry->Next())
+      SPARE_RETURN_IF_ERROR(Parse(entry->value().ToStringView(), states.emplace_back()));
+    SPARE_RETURN_IF_ERROR(ToStatus(entry->status()));
+    return states;
+  }
+
+  absl::Status Put(std::span<const ItemState> states) override {
+    if (database_ == nullptr)
+      return absl::FailedPreconditionError("the item state is open for reading only");
+    rocksdb::WriteBatch batch;
+    for (const ItemState& state : states)
+      SPARE_RETURN_IF_ERROR(
+          ToStatus(batch.Put(kItemPrefix + state.item_id(), state.SerializeAsString())));
+    return ToStatus(database_->Write(Durably(), &batch));
+  }
+
+ private:
+  absl::Status Lock(const fs::path& folder, StateAccess access) {
+    std::error_code error;
+    fs::create_directories(folder, error);
+    if (error && access == StateAccess::kShare) return absl::OkStatus();  // A read-only store.
+    if (error)
+      return BadInput("cannot create it: ", error.message(), "; name another folder with --state");
+    absl::StatusOr<FileLock> lock = FileLock::TryFolder(folder, access == StateAccess::kShare);
+    if (absl::IsAlreadyExists(lock.status())) {
+      return absl::FailedPreconditionError(
+          "it is in use by another server; one that takes updates must have it alone, or they "
+          "would disagree about stock");
+    }
+    SPARE_RETURN_IF_ERROR(lock.status());
+    lock_.emplace(*std::move(lock));
+    return absl::OkStatus();
+  }
+
+  std::optional<FileLock> lock_;
+  std::unique_ptr<rocksdb::DB> database_;  // Null if a reader found none.
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<ItemStore>> OpenState(const Store& store,
+                                                     const std::string& location,
+                                                     StateAccess access) {
+  const fs::path folder = location.empty() ? store.StateFolder() : fs::path(location);
+  // A misspelt folder must not pass for one in which nothing is sold out.
+  if (std::error_code ignored;
+      !location.empty() && access != StateAccess::kOwn && !fs::is_directory(folder, ignored))
+    return BadInput("there is no folder ", Printable(location), " for --state");
+  auto state = std::make_unique<EmbeddedState>();
+  SPARE_RETURN_IF_ERROR(
+      WithContext(state->Open(folder, access), "the item state in " + Printable(folder.string())));
+  return state;
+}
+
+}  // namespace spare

@@ -1,0 +1,204 @@
+#include "trainer/gate.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <map>
+#include <optional>
+
+#include "absl/strings/str_format.h"
+#include "core/text.h"
+#include "google/protobuf/util/time_util.h"
+
+namespace spare {
+namespace {
+
+using store::v1::Verdict;
+
+constexpr int kCutoff = 20;
+constexpr size_t kLeastSessions = 30;
+constexpr size_t kLeastExamples = 100;
+
+// Standard errors. By chance alone, three are passed about once in two years of nights.
+constexpr double kNoise = 3;
+
+// Two seeds on one log differ in hit rate by about this over the root of its events.
+constexpr double kSeedNoise = 2;
+
+constexpr double kLeastShare = 0.5;  // Of the current version's lead, events and items.
+
+// The hit rate of `own` less that of `other`. Targets that the new version may not recommend are
+// left out, so that hiding a sold-out product does not count against it.
+std::optional<Verdict::Lead> LeadOver(const Evaluation& own, const Evaluation& other,
+                                      const Exam& exam) {
+  struct Sum {
+    double difference = 0;
+    double examples = 0;
+  };
+  const auto hit = [](const Outcome& outcome) {
+    return outcome.rank != Outcome::kMissed && outcome.rank <= kCutoff ? 1 : 0;
+  };
+  std::map<uint32_t, Sum> sessions;
+  Sum all;
+  for (size_t next = 0; const Exam::Question& question : exam.questions()) {
+    if (question.is_repeat) continue;
+    const size_t i = next++;
+    if (exam.catalog().unavailable().Contains(question.target)) continue;
+    for (Sum* sum : {&sessions[question.session], &all}) {
+      sum->difference += hit(own.discovery_outcomes[i]) - hit(other.discovery_outcomes[i]);
+      sum->examples += 1;
+    }
+  }
+  if (sessions.size() < kLeastSessions || all.examples < kLeastExamples) return std::nullopt;
+  Verdict::Lead lead;
+  lead.set_mean(all.difference / all.examples);
+  double squares = 1;  // Keeps a single differing example from counting as certain.
+  for (const auto& [session, sum] : sessions)
+    squares += std::pow(sum.difference - lead.mean() * sum.examples, 2);
+  lead.set_error(std::sqrt(squares) / all.examples);
+  return lead;
+}
+
+void Weigh(const Verdict::Lead& lead, std::string_view other, Verdict& verdict) {
+  const bool is_worse = lead.mean() + kNoise * lead.error() < 0;
+  *(is_worse ? verdict.add_refusals() : verdict.add_notes()) = absl::StrFormat(
+      "Its discovery hit rate is %.1f ± %.1f points %s that of %s.", 100 * std::abs(lead.mean()),
+      100 * kNoise * lead.error(), lead.mean() < 0 ? "below" : "above", other);
+}
+
+bool HasAttribute(const Catalog& catalog, std::string_view name) {
+  const Catalog::Attribute* attribute = catalog.FindAttribute(name);
+  return attribute != nullptr && !std::ranges::all_of(attribute->values, &std::string::empty);
+}
+
+}  // namespace
+
+std::string VerdictText(const Verdict& verdict) {
+  std::string text = verdict.refusals().empty() ? "The quality gate found no fault.\n"
+                     : verdict.forced()
+                         ? "The quality gate found faults, and --force overrode it.\n"
+                         : "The quality gate refused it.\n";
+  for (const std::string& refusal : verdict.refusals())
+    absl::StrAppend(&text, "  ! ", Printable(refusal), "\n");
+  for (const std::string& note : verdict.notes())
+    absl::StrAppend(&text, "    ", Printable(note), "\n");
+  return text;
+}
+
+Gate::Gate(const Store& store, const EventLog& log) : store_(store), log_(log) {
+  const absl::StatusOr<std::string> name = store.Current();
+  has_current_ = name.ok();
+  if (has_current_) current_ = store.ReadManifest(*name);
+  has_times_ = current_.ok() && current_->training().has_last_event_at() && !log.end_times.empty();
+  if (!has_times_) return;
+  const absl::Time last =
+      absl::FromUnixNanos(google::protobuf::util::TimeUtil::TimestampToNanoseconds(
+          current_->training().last_event_at()));
+  const size_t seen = std::ranges::upper_bound(log.end_times, last) - log.end_times.begin();
+  const size_t sessions = log.sessions.size() - seen;
+  const size_t examples = log.sessions.values().size() - log.sessions.offset(seen) - sessions;
+  // With room to spare, since repeats are no examples of discovery.
+  if (sessions >= 2 * kLeastSessions && examples >= 2 * kLeastExamples) unseen_ = sessions;
+}
+
+size_t Gate::SessionsToCheck(size_t most) const {
+  return unseen_ > 0 ? std::min(most, unseen_) : most;
+}
+
+Verdict Gate::Judge(const Exam& exam, std::span<const Evaluation> check,
+                    const LearnerOptions& options) const {
+  Verdict verdict;
+  CompareWithBaseline(exam, check, verdict);
+  if (!has_current_) return verdict;
+  const absl::StatusOr<Recommender::Shared> current =
+      current_.ok() ? Recommender::Open(store_, current_->version(), options.device)
+                    : current_.status();
+  if (!current.ok()) {
+    verdict.add_notes(absl::StrCat(
+        "It was not compared with the current version: ", current.status().message(), "."));
+    return verdict;
+  }
+  CompareLogs(**current, verdict);
+  if (!check.empty()) CompareWithCurrent(exam, check.front(), *current, options.threads, verdict);
+  return verdict;
+}
+
+void Gate::CompareWithBaseline(const Exam& exam, std::span<const Evaluation> check,
+                               Verdict& verdict) const {
+  const auto popular = std::ranges::find(check, "popular", &Evaluation::model);
+  const std::optional<Verdict::Lead> lead =
+      popular == check.end() ? std::nullopt : LeadOver(check.front(), *popular, exam);
+  if (!lead) {
+    verdict.add_notes("There is too little data in the check to judge its accuracy.");
+    return;
+  }
+  *verdict.mutable_lead() = *lead;
+  Weigh(*lead, "the popular baseline", verdict);
+  if (!current_.ok()) return;
+  const Verdict::Lead& before = current_->training().verdict().lead();
+  const double error = std::hypot(lead->error(), kLeastShare * before.error());
+  if (before.mean() > 0 && lead->mean() + kNoise * error < kLeastShare * before.mean()) {
+    verdict.add_refusals(absl::StrFormat(
+        "Its lead over the popular baseline is %.1f points, where the current version's was %.1f.",
+        100 * lead->mean(), 100 * before.mean()));
+  }
+}
+
+void Gate::CompareWithCurrent(const Exam& exam, const Evaluation& own,
+                              const Recommender::Shared& current, int threads,
+                              Verdict& verdict) const {
+  std::string why_not = has_times_
+                            ? "too few sessions are newer than that"
+                            : "without times, it cannot be told which sessions that has seen";
+  if (unseen_ > 0) {
+    const absl::StatusOr<Evaluation> other =
+        Evaluate(SubjectOf(current), exam, std::array{kCutoff}, threads);
+    if (!other.ok()) {
+      why_not = other.status().message();
+    } else if (std::optional<Verdict::Lead> lead = LeadOver(own, *other, exam)) {
+      lead->set_error(
+          std::hypot(lead->error(), kSeedNoise / std::sqrt(log_.sessions.values().size())));
+      Weigh(*lead, "the current version", verdict);
+      return;
+    }
+  }
+  verdict.add_notes(absl::StrCat(
+      "The comparison of its accuracy with the current version's was skipped: ", why_not, "."));
+}
+
+void Gate::CompareLogs(const Recommender& current, Verdict& verdict) const {
+  const auto expect_most = [&](size_t now, size_t before, std::string_view what) {
+    if (static_cast<double>(now) < kLeastShare * static_cast<double>(before))
+      verdict.add_refusals(absl::StrFormat("The log has %d %s, where the current version's had %d.",
+                                           now, what, before));
+  };
+  const auto available = [](const Catalog& catalog) {
+    return catalog.size() - catalog.unavailable().count();
+  };
+  const LoadedVersion& old = current.version();
+  expect_most(log_.sessions.values().size(), current_->training().events(), "events");
+  expect_most(available(log_.catalog), available(old.catalog), "available items");
+
+  // By popularity, since the rarest items come and go.
+  double all = 0;
+  double kept = 0;
+  for (ItemIndex item = 0; item < old.catalog.size(); ++item) {
+    if (old.catalog.unavailable().Contains(item)) continue;
+    const std::optional<ItemIndex> same = log_.catalog.Find(old.catalog.id(item));
+    all += old.standing[item];
+    if (same && !log_.catalog.unavailable().Contains(*same)) kept += old.standing[item];
+  }
+  if (kept < kLeastShare * all) {
+    verdict.add_refusals(
+        absl::StrFormat("Only %.0f%% of the current version's items, by popularity, are still "
+                        "there; have the ids changed?",
+                        100 * kept / all));
+  }
+  for (const std::string& name : current.inventory().AttributeNames()) {
+    if (!HasAttribute(log_.catalog, name) && !HasAttribute(log_.listing, name))
+      verdict.add_refusals(absl::StrCat("The attribute ", Quoted(name),
+                                        " has gone, and requests that name it would fail."));
+  }
+}
+
+}  // namespace spare

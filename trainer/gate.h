@@ -1,0 +1,53 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "data/event_log.h"
+#include "eval/evaluate.h"
+#include "models/model.h"
+#include "store/store.h"
+
+namespace spare {
+
+inline bool IsRefused(const store::v1::Training& training) {
+  return !training.verdict().refusals().empty() && !training.verdict().forced();
+}
+
+// A line for each of its findings.
+std::string VerdictText(const store::v1::Verdict& verdict);
+
+// Decides whether a new model may replace a store's current version. docs/operations.md has the
+// rules.
+class Gate {
+ public:
+  // The arguments must outlive this.
+  Gate(const Store& store, const EventLog& log);
+
+  // How many of the newest sessions to hold back, up to `most`. Where it can, this leaves out those
+  // that the current version has learned from, so that the new model knows all that it did.
+  size_t SessionsToCheck(size_t most) const;
+
+  // `check` is the new model and then the baselines on `exam`, or empty.
+  store::v1::Verdict Judge(const Exam& exam, std::span<const Evaluation> check,
+                           const LearnerOptions& options) const;
+
+ private:
+  void CompareLogs(const Recommender& current, store::v1::Verdict& verdict) const;
+  void CompareWithBaseline(const Exam& exam, std::span<const Evaluation> check,
+                           store::v1::Verdict& verdict) const;
+  void CompareWithCurrent(const Exam& exam, const Evaluation& own,
+                          const Recommender::Shared& current, int threads,
+                          store::v1::Verdict& verdict) const;
+
+  const Store& store_;
+  const EventLog& log_;
+  absl::StatusOr<store::v1::Manifest> current_;
+  bool has_current_ = false;
+  bool has_times_ = false;
+
+  // The newest sessions that it has not learned from, or 0 if they are too few.
+  size_t unseen_ = 0;
+};
+
+}  // namespace spare
