@@ -46,20 +46,30 @@ package_manager() {
   }
 }
 
+# Arguments: a folder, and the text of an environment file.
 create_environment() (
   exec 9>"$cache/lock" >&2
   flock 9
-  [[ -f $SPARE_ENV/.complete ]] && return
+  [[ -f $1/.complete ]] && return
   local tool
   tool=$(package_manager) || exit 1
-  echo "Installing the compiler and libraries into $SPARE_ENV. This happens once."
-  rm -rf "$SPARE_ENV"
-  echo "$1" >"$SPARE_ENV.yml"
+  echo "Installing packages from conda-forge into $1. This happens once."
+  rm -rf "$1"
+  echo "$2" >"$1.yml"
   # Lets SPARE_CUDA=1 build on a machine that has no driver.
   nvidia-smi --list-gpus >/dev/null 2>&1 || export CONDA_OVERRIDE_CUDA=12.9
-  "$tool" env create --yes --quiet --prefix "$SPARE_ENV" --file "$SPARE_ENV.yml"
-  touch "$SPARE_ENV/.complete"
+  "$tool" env create --yes --quiet --prefix "$1" --file "$1.yml"
+  touch "$1/.complete"
 )
+
+# Sets the variable named by $1 to the folder of the environment that the text $2 describes.
+find_environment() {
+  local folder
+  mkdir -p "$cache"
+  folder=$cache/env-$(grep -v '^ *#' <<<"$2" | sha256sum | cut -c1-12)
+  [[ -f $folder/.complete ]] || create_environment "$folder" "$2"
+  export "$1=$folder"
+}
 
 activate_environment() {
   local root=$1 specification
@@ -68,9 +78,6 @@ activate_environment() {
   else
     specification=$(cat "$root/environment.yml")
   fi
-  mkdir -p "$cache"
-  SPARE_ENV=$cache/env-$(grep -v '^ *#' <<<"$specification" | sha256sum | cut -c1-12)
-  [[ -f $SPARE_ENV/.complete ]] || create_environment "$specification"
-  export SPARE_ENV PATH=$SPARE_ENV/bin:$PATH
-  export CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1
+  find_environment SPARE_ENV "$specification"
+  export PATH=$SPARE_ENV/bin:$PATH CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1
 }

@@ -16,10 +16,12 @@ spare_test(data)
 spare_test(graph)
 spare_test(scoring hwy::hwy)
 spare_test(store)
+spare_test(state)
 spare_test(models hwy::hwy torch)
 spare_test(recommend)
 spare_test(eval)
 spare_test(server spare_client spare_server)
+spare_test(threads spare_server)  # Without gRPC, which ThreadSanitizer cannot follow.
 spare_test(trainer)
 
 find_package(Python REQUIRED COMPONENTS Interpreter)
@@ -29,7 +31,16 @@ foreach(script ${scripts})
   string(REPLACE "test_" "e2e/" name ${name})
   add_test(NAME ${name} COMMAND Python::Interpreter -B -m pytest -q -rs -p no:cacheprovider ${script})
   set_tests_properties(${name} PROPERTIES
-    ENVIRONMENT "PROGRAM_UNDER_TEST=$<TARGET_FILE:spare>"
+    ENVIRONMENT "PROGRAM_UNDER_TEST=$<TARGET_FILE:spare>;CPP_EXAMPLE=$<TARGET_FILE:example_client>"
     SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in")
 endforeach()
 set_tests_properties(e2e/real_data PROPERTIES COST 1000)  # The longest starts first.
+
+# With Clang, which has libFuzzer, this is the fuzzer. Otherwise it is only compiled.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  add_executable(reader_fuzzer fuzz/reader_fuzzer.cc)
+  target_link_options(reader_fuzzer PRIVATE -fsanitize=fuzzer)
+else()
+  add_library(reader_fuzzer OBJECT fuzz/reader_fuzzer.cc)
+endif()
+target_link_libraries(reader_fuzzer PRIVATE spare_data)

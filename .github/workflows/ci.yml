@@ -20,3 +20,11 @@ jobs:
           key: ccache-${{ github.sha }}
           restore-keys: ccache-
       - run: .ci/run
+
+  sanitize:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@v4
+      - run: ./run sanitize
+      - run: ./run fuzz 120

@@ -34,6 +34,12 @@ TEST_F(ItemFile, ItemsThatItLacksOrMarksAreUnavailable) {
   EXPECT_EQ(IdsOf(log_.catalog, log_.catalog.unavailable().items()), (Ids{"007", "x"}));
 }
 
+TEST_F(ItemFile, ItsOtherItemsAndThoseThatItMarksAreKeptAsTheListing) {
+  ASSERT_OK(Read("id,name,stock level,available\n7,Mug,,1\n007,Gun,,0\nnew,Hat,,\n,,5,\n"));
+  EXPECT_EQ(log_.listing.FindAttribute("name")->values, (Ids{"Gun", "Hat"}));
+  EXPECT_EQ(IdsOf(log_.listing, log_.listing.unavailable().items()), Ids{"007"});
+}
+
 TEST_F(ItemFile, OverridesWhatTheLogGave) {
   log_.catalog.AddAttribute({"name", {"from log", "from log", ""}});
   ASSERT_OK(Read(R"({"id": 7, "title": "Mug", "tags": ["a", "b"]})"));

@@ -1,10 +1,11 @@
 """Fixtures for tests that use the built program as its users do."""
 
 import os
+import shutil
 from pathlib import Path
 
 import pytest
-from program import spare, write_shop
+from program import TOKEN, spare, write_shop
 
 
 @pytest.fixture(scope="session")
@@ -16,6 +17,19 @@ def shop(tmp_path_factory):
         "train", folder / "events.csv", "--items", folder / "items.csv", "--store", folder / "store"
     )
     return folder
+
+
+@pytest.fixture
+def store(shop, tmp_path):
+    """A copy of that store to change."""
+    return shutil.copytree(shop / "store", tmp_path / "store")
+
+
+@pytest.fixture
+def admin(tmp_path):
+    """The flags that give a server or a client the token."""
+    (tmp_path / "token").write_text(TOKEN + "\n")
+    return ["--admin-token-file", tmp_path / "token"]
 
 
 @pytest.fixture

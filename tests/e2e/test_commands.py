@@ -2,7 +2,6 @@ import csv
 import json
 import os
 import pty
-import shutil
 import subprocess
 
 import pytest
@@ -164,6 +163,11 @@ def test_flags_beat_the_environment_which_beats_the_file(shop, tmp_path):
         ("serve --store {new}", "there is no store at"),
         ("recommend 7", "--store or --server is required"),
         ("recommend 7 --store {shop}/store -k 1001", "1001"),
+        ("recommend --store {shop}/store --where price", "needs a condition such as"),
+        ("recommend --store {shop}/store --where tags>=1", "no item has a number"),
+        ("models canary 20200101-000000 --store {shop}/store --percent nan", "from 0 to 100"),
+        ("models rollback --store {shop}/store", "none to roll back to"),
+        ("serve --store {shop}/store --admin-token-file /dev/null", "must hold one token"),
         ("models show 20200101-000000 --store {shop}/store", "has no version"),
         ("graph --store {shop}/store --item absent", "does not know 'absent'"),
         ("eval {shop}/later.csv --store {shop}/store --targets first", "all or last"),
@@ -177,8 +181,15 @@ def test_bad_input_gets_one_message_and_exit_code_2(shop, tmp_path, command, mes
     assert not (tmp_path / "new").exists()
 
 
-def test_a_half_copied_version_is_not_served(shop, tmp_path):
-    store = shutil.copytree(shop / "store", tmp_path / "store")
+def test_rules_can_be_given_as_flags(shop):
+    flags = ["--where=tags=b1|b2", "--where=tags!=a1", "--exclude=item 1", "--boost=tags=b2:1e9"]
+    items = spare_json("recommend", "7", "--store", shop / "store", *flags)["items"]
+    numbers = [IDS.index(item["item_id"]) for item in items]
+    assert (sorted(numbers[:5]), sorted(numbers[5:])) == ([20, 22, 24, 26, 28], [12, 14, 16, 18])
+    assert len(spare_json("recommend", "--store", shop / "store", "--cap=tags=3")["items"]) == 6
+
+
+def test_a_half_copied_version_is_not_served(store):
     table = next(store.rglob("*.sst"))
     os.truncate(table, table.stat().st_size // 2)
     for command in [["serve", "--listen", "127.0.0.1:0"], ["recommend"], ["models", "verify"]]:

@@ -10,7 +10,7 @@ def test_retailrocket_reaches_its_figures_through_a_server(data, tmp_path):
             "eval",
             split / "test.sessions",
             "--server",
-            server["listen"],
+            server.listen,
             "--store",
             tmp_path,
             "--targets",

@@ -1,15 +1,7 @@
 import json
-import shlex
-import subprocess
 
 import pytest
-from program import serving, spare, spare_json, start
-
-
-def grpcurl(address, method, request=None):
-    data = [] if request is None else ["-d", json.dumps(request)]
-    command = ["grpcurl", "-plaintext", *data, address, method]
-    return subprocess.run(command, capture_output=True, text=True, check=False)
+from program import grpcurl, serving, spare, spare_json
 
 
 @pytest.fixture(scope="module")
@@ -19,7 +11,7 @@ def server(shop):
 
 
 def test_grpcurl_finds_the_services_and_gets_replies(server):
-    address = server["listen"]
+    address = server.listen
     assert "spare.v1.Recommender" in grpcurl(address, "list").stdout
     for service in ["", "spare.v1.Recommender"]:
         health = grpcurl(address, "grpc.health.v1.Health/Check", {"service": service})
@@ -27,7 +19,7 @@ def test_grpcurl_finds_the_services_and_gets_replies(server):
 
     request = {"session": {"events": [{"item_id": "007"}]}, "k": 1, "return_attributes": ["name"]}
     reply = json.loads(grpcurl(address, "spare.v1.Recommender/Recommend", request).stdout)
-    assert reply["model_version"] == server["version"]
+    assert reply["model_version"] == server.version
     assert [(item["item_id"], item["source"]) for item in reply["items"]] == [
         ("1e5", "SOURCE_MODEL")
     ]
@@ -39,7 +31,7 @@ def test_grpcurl_finds_the_services_and_gets_replies(server):
 
 def test_eval_agrees_between_the_store_and_the_server(shop, server):
     stored = spare_json("eval", shop / "later.csv", "--store", shop / "store")
-    served = spare_json("eval", shop / "later.csv", "--server", server["listen"])
+    served = spare_json("eval", shop / "later.csv", "--server", server.listen)
     assert stored["model_version"] == served["model_version"]
     for one, other in [(stored, served), (stored["discovery"], served["discovery"])]:
         assert one["examples"] == other["examples"] > 500
@@ -52,31 +44,27 @@ def test_a_port_in_use_gets_one_message(shop, server):
         "--store",
         shop / "store",
         "--listen",
-        server["listen"],
+        server.listen,
         "--metrics",
         "127.0.0.1:0",
     ]
     err = spare("serve", *arguments, code=1)[1]
-    assert f"cannot listen on {server['listen']}" in err and err.count("\n") == 1
+    assert f"cannot listen on {server.listen}" in err and err.count("\n") == 1
 
 
 def test_a_server_that_has_stopped_is_named(shop):
     with serving(shop / "store") as stopped:
         pass
-    assert stopped["listen"] in spare("recommend", "--server", stopped["listen"], code=1)[1]
+    assert stopped.listen in spare("recommend", "--server", stopped.listen, code=1)[1]
 
 
-def test_the_demo_ends_with_a_line_that_works():
-    shown = ""
-    with start("demo", "--listen", "127.0.0.1:0", "--metrics", "127.0.0.1:0") as demo:
-        try:
-            for line in demo.stdout:
-                shown += line
-                if line.startswith("grpcurl"):
-                    break
-            reply = subprocess.check_output(shlex.split(line))
-        finally:
-            demo.terminate()
-        assert demo.wait(timeout=60) == 0
-    assert "are generated" in shown and "Sleeping Bag" in shown
-    assert len(json.loads(reply)["items"]) == 3
+def test_load_reports_what_the_server_counted(shop, server):
+    series = 'spare_requests_total{code="OK",method="Recommend"}'
+    before = server.metric(series)
+    flags = ["--server", server.listen, "--rate=200", "--seconds=1", "--deadline-ms=60000"]
+    result = spare_json("load", shop / "later.csv", *flags)
+    assert (result["requests"], result["errors"]) == (200, {})
+    assert server.metric(series) - before == 201  # One connects.
+    assert 0 < result["latency_ms"]["p50"] <= result["latency_ms"]["p99.9"]
+    assert result["server_cpu_us"] > 0
+    assert "'colour'" in spare("load", shop / "later.csv", *flags, "--cap=colour=1", code=2)[1]

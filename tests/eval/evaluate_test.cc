@@ -82,14 +82,6 @@ TEST(Evaluate, TestSessionsDoNotInformEachOther) {
   EXPECT_NEAR(reciprocal_ranks(test), one_by_one, 0.01);
 }
 
-TEST(Evaluate, AChangeOfVersionStopsIt) {
-  Subject subject = SubjectOf(Shop().recommender);
-  subject.info.set_version("earlier");
-  const Exam exam(Shop().log.catalog, Shop().log.sessions, 0, 1);
-  EXPECT_THAT(Evaluate(subject, exam, std::array{20}, 2).status(),
-              FailsWith(absl::StatusCode::kAborted, "version"));
-}
-
 TEST(Overlap, FindsTrainingSessionsAndNotFreshOnes) {
   const EventLog training = GenerateShop({.sessions = 3000});
   const auto suspect = [&](const EventLog& test) {

@@ -26,8 +26,8 @@ TEST(Baselines, ItemKnnMatchesASumWorkedOnPaper) {
       {.model = "item-knn", .settings = {"recency=0", "popularity=0", "decay=0.5"}});
   const v1::RecommendResponse reply = model.Ask(RequestFor({"a", "b"}, 2));
   EXPECT_THAT(IdsOf(reply), ElementsAre("x", "y"));
-  EXPECT_FLOAT_EQ(reply.items(0).score(), 0.5F / std::sqrt(2.0F) + 0.5F);
-  EXPECT_FLOAT_EQ(reply.items(1).score(), 1 / std::sqrt(2.0F));
+  EXPECT_NEAR(std::exp(reply.items(0).score()), 0.5F / std::sqrt(2.0F) + 0.5F, 1e-6);
+  EXPECT_NEAR(std::exp(reply.items(1).score()), 1 / std::sqrt(2.0F), 1e-6);
 }
 
 TEST(Baselines, SessionKnnMatchesASumWorkedOnPaper) {
@@ -37,9 +37,9 @@ TEST(Baselines, SessionKnnMatchesASumWorkedOnPaper) {
   // The first session is as similar as 1.5 / sqrt(4), and the second as 0.5 / sqrt(2).
   const v1::RecommendResponse reply = model.Ask(RequestFor({"a", "b"}));
   EXPECT_THAT(IdsOf(reply), ElementsAre("x", "y", "z"));
-  EXPECT_FLOAT_EQ(reply.items(0).score(), 0.75F * 0.5F);
-  EXPECT_FLOAT_EQ(reply.items(1).score(), 0.75F * 0.25F);
-  EXPECT_FLOAT_EQ(reply.items(2).score(), 0.25F / std::sqrt(2.0F));
+  EXPECT_NEAR(std::exp(reply.items(0).score()), 0.75F * 0.5F, 1e-6);
+  EXPECT_NEAR(std::exp(reply.items(1).score()), 0.75F * 0.25F, 1e-6);
+  EXPECT_NEAR(std::exp(reply.items(2).score()), 0.25F / std::sqrt(2.0F), 1e-6);
 }
 
 }  // namespace

@@ -38,6 +38,10 @@ void ExpectBruteForce(const ItemVectors& vectors, const ScoreQuery& query, const
       scores[item] += term;
       size += std::abs(term);
     }
+    for (const Boost& boost : query.boosts) {
+      scores[item] += boost.items->Contains(item) ? boost.amount : 0;
+      size += std::abs(boost.amount);
+    }
     tolerance = std::max(tolerance, 2e-6 * size);
     if (query.mask.Allows(item)) allowed.push_back(scores[item]);
   }
@@ -50,6 +54,16 @@ void ExpectBruteForce(const ItemVectors& vectors, const ScoreQuery& query, const
     ASSERT_NEAR(actual[i].score, scores[actual[i].item], tolerance);
     ASSERT_NEAR(actual[i].score, allowed[i], tolerance) << "place " << i;
   }
+}
+
+// From all items to a thousandth of them.
+std::shared_ptr<ItemSet> RandomSet(size_t items, std::mt19937& random) {
+  auto set = std::make_shared<ItemSet>();
+  const size_t one_in = size_t{1} << random() % 11;
+  for (ItemIndex item = 0; item < items + 100; ++item) {
+    if (random() % one_in == 0) set->Add(item);
+  }
+  return set;
 }
 
 template <typename Make>
@@ -68,6 +82,10 @@ void ExpectExactOnRandomCases(const Make& make_scorer) {
       std::vector<ItemIndex> excluded(q == 1 ? 4 * vectors.size() : random() % 20);
       for (ItemIndex& item : excluded) item = static_cast<ItemIndex>(random() % vectors.size());
       query.mask.Exclude(excluded);
+      if (random() % 2 == 0) query.mask.Restrict(RandomSet(vectors.size(), random));
+      while (random() % 3 == 0)
+        query.boosts.push_back(
+            {RandomSet(vectors.size(), random), std::normal_distribution<float>(0, 9)(random)});
     }
     const std::vector<Ranking> rankings = Must(make_scorer(vectors)->TopK(queries));
     ASSERT_EQ(rankings.size(), queries.size());
@@ -81,7 +99,7 @@ TEST(Int8Scorer, MatchesBruteForceOnEveryInstructionSet) {
     hwy::SetSupportedTargetsForTest(left);  // The best of those left, if it was compiled.
     if (!tested.insert(kernels::InstructionSet()).second) continue;
     SCOPED_TRACE(kernels::InstructionSet());
-    ExpectExactOnRandomCases(MakeInt8Scorer);
+    ExpectExactOnRandomCases([](const ItemVectors& vectors) { return MakeInt8Scorer(vectors); });
   }
   hwy::SetSupportedTargetsForTest(0);
   std::cout << "Tested " << testing::PrintToString(tested) << "\n";

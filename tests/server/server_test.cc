@@ -11,12 +11,18 @@
 namespace spare {
 namespace {
 
-class Serving : public testing::Test {
+constexpr char kFree[] = "127.0.0.1:0";
+
+absl::StatusOr<std::unique_ptr<Server>> Start(const Addresses& addresses) {
+  return Server::Start({.store = Shop().folder.path(), .addresses = addresses});
+}
+
+class Served : public testing::Test {
  protected:
   // The value of one series, as curl reads it from the metrics port.
   double Metric(const std::string& series) const {
     const std::string command =
-        "curl -s --noproxy '*' http://" + server_->metrics_address() + "/metrics";
+        "curl -s --noproxy '*' http://" + server_->addresses().metrics + "/metrics";
     // NOLINTNEXTLINE(bugprone-command-processor)
     const std::unique_ptr<FILE, int (*)(FILE*)> pipe(popen(command.c_str(), "r"), pclose);
     std::array<char, 512> line{};
@@ -29,12 +35,11 @@ class Serving : public testing::Test {
     return value;
   }
 
-  std::unique_ptr<Server> server_ =
-      Must(Server::Start({"127.0.0.1:0", "127.0.0.1:0", 1}, Shop().recommender));
-  Client client_{server_->address()};
+  std::unique_ptr<Server> server_ = Must(Start({kFree, kFree, kFree}));
+  Client client_{server_->addresses().listen};
 };
 
-TEST_F(Serving, ConcurrentClientsAreBatchedAndGetTheRepliesTheyWouldAlone) {
+TEST_F(Served, ConcurrentClientsAreBatchedAndGetTheRepliesTheyWouldAlone) {
   constexpr size_t kClients = 32;
   constexpr size_t kEach = 40;
   const auto request = [](size_t i) {
@@ -46,7 +51,7 @@ TEST_F(Serving, ConcurrentClientsAreBatchedAndGetTheRepliesTheyWouldAlone) {
     clients.reserve(kClients);
     for (size_t c = 0; c < kClients; ++c) {
       clients.emplace_back([&, c] {
-        const Client client(server_->address());
+        const Client client(server_->addresses().listen);
         for (size_t i = c; i < replies.size(); i += kClients)
           replies[i] = Must(client.Recommend(request(i)));
       });
@@ -58,12 +63,12 @@ TEST_F(Serving, ConcurrentClientsAreBatchedAndGetTheRepliesTheyWouldAlone) {
     ExpectSameItems(replies[i], Must(client_.Recommend(request(i))));
 }
 
-TEST_F(Serving, WarmUpComesBeforeTheFirstCall) {
+TEST_F(Served, WarmUpComesBeforeTheFirstCall) {
   EXPECT_EQ(Metric("spare_stage_duration_seconds_count{stage=\"warm_up\"}"), 1);
   EXPECT_EQ(Metric("spare_batch_size_count"), 0);
 }
 
-TEST_F(Serving, MetricsCountCallsItemsAndFallbacks) {
+TEST_F(Served, MetricsCountCallsItemsAndFallbacks) {
   ASSERT_OK(client_.Recommend(RequestFor({"P1001", "x", "P1002", "x"})));
   ASSERT_OK(client_.Recommend(RequestFor({"y"})));
   EXPECT_THAT(client_.Recommend(RequestFor({}, 1001)), IsBadInput("k is 1001"));
@@ -81,7 +86,7 @@ TEST_F(Serving, MetricsCountCallsItemsAndFallbacks) {
             Shop().trained.training.trained_at().seconds());
 }
 
-TEST_F(Serving, ABatchGetsAReplyOrAnErrorForEachRequestInOrder) {
+TEST_F(Served, ABatchGetsAReplyOrAnErrorForEachRequestInOrder) {
   v1::BatchRecommendRequest batch;
   EXPECT_EQ(Must(client_.BatchRecommend(batch)).results().size(), 0);
   for (int i = 0; i < 1000; ++i)
@@ -96,12 +101,12 @@ TEST_F(Serving, ABatchGetsAReplyOrAnErrorForEachRequestInOrder) {
   EXPECT_THAT(client_.BatchRecommend(batch).status(), IsBadInput("requests has 1001"));
 }
 
-TEST_F(Serving, TheLargestRequestWithinTheLimitsIsAnswered) {
+TEST_F(Served, TheLargestRequestWithinTheLimitsIsAnswered) {
   EXPECT_EQ(Must(client_.Recommend(RequestFor(Ids(10000, std::string(1024, 'x'))))).items().size(),
             20);
 }
 
-TEST_F(Serving, GetModelDescribesTheVersion) {
+TEST_F(Served, GetModelDescribesTheVersion) {
   const v1::GetModelResponse model = Must(client_.GetModel());
   EXPECT_EQ(model.version(), Shop().trained.version);
   EXPECT_EQ(model.items(), Shop().log.catalog.size());
@@ -109,14 +114,34 @@ TEST_F(Serving, GetModelDescribesTheVersion) {
             Shop().trained.check[0].overall.hit_rate.at(20).mean);
 }
 
-TEST_F(Serving, APortInUseIsRefused) {
-  EXPECT_THAT(Server::Start({server_->address(), "127.0.0.1:0"}, Shop().recommender).status(),
+TEST_F(Served, APortInUseIsRefused) {
+  const Addresses& taken = server_->addresses();
+  EXPECT_THAT(Start({taken.listen, kFree}).status(),
               FailsWith(absl::StatusCode::kUnavailable, "--listen"));
-  EXPECT_THAT(
-      Server::Start({"127.0.0.1:0", server_->metrics_address()}, Shop().recommender).status(),
-      FailsWith(absl::StatusCode::kUnavailable, "--metrics"));
-  EXPECT_THAT(Server::Start({"127.0.0.1:70000"}, Shop().recommender).status(),
-              IsBadInput("HOST:PORT"));
+  EXPECT_THAT(Start({kFree, taken.metrics}).status(),
+              FailsWith(absl::StatusCode::kUnavailable, "--metrics"));
+  EXPECT_THAT(Start({kFree, kFree, taken.http}).status(),
+              FailsWith(absl::StatusCode::kUnavailable, "--http"));
+  EXPECT_THAT(Start({"127.0.0.1:70000", kFree}).status(), IsBadInput("HOST:PORT"));
+}
+
+TEST_F(Served, RankReturnsEachItemOnce) {
+  v1::RankRequest request;
+  request.mutable_session()->add_events()->set_item_id("P1001");
+  for (const char* id : {"unheard of", "P1600", "P1002", "P1600"}) request.add_item_ids(id);
+  const v1::RankResponse reply = Must(client_.Rank(request));
+  ASSERT_EQ(reply.items().size(), 3);
+  EXPECT_EQ(reply.items(0).item_id(), "P1002");
+  EXPECT_TRUE(reply.items(2).unknown());
+  while (request.item_ids().size() <= 10000) request.add_item_ids("P1002");
+  EXPECT_THAT(client_.Rank(request).status(), IsBadInput("item_ids has 10001"));
+}
+
+TEST_F(Served, WithoutATokenTheCatalogRefusesEveryCall) {
+  EXPECT_THAT(client_.UpdateItems({}),
+              FailsWith(absl::StatusCode::kPermissionDenied, "--admin-token-file"));
+  EXPECT_THAT(client_.ListItems("").status(),
+              FailsWith(absl::StatusCode::kPermissionDenied, "--admin-token-file"));
 }
 
 }  // namespace

@@ -16,7 +16,7 @@ using absl::StatusCode;
 class Stores : public testing::Test {
  protected:
   std::string Publish(const Blobs& blobs = {{"name", "bytes"}}) const {
-    return Must(store_.Publish({}, blobs));
+    return Must(store_.Publish({}, blobs)).version;
   }
   fs::path FolderOf(const std::string& version) const {
     return folder_.path() / "versions" / version;
@@ -58,13 +58,16 @@ TEST_F(Stores, ReadingWritesNothing) {
 }
 
 TEST_F(Stores, WhatIsAbsentIsNamed) {
-  EXPECT_THAT(store_.Current(), FailsWith(StatusCode::kNotFound, "there is no store at"));
+  EXPECT_THAT(Store(folder_.path() / "absent").Current(),
+              FailsWith(StatusCode::kNotFound, "there is no store at"));
   ASSERT_OK(store_.Prepare());
   EXPECT_THAT(store_.Current(), FailsWith(StatusCode::kNotFound, "has no current version"));
   EXPECT_THAT(store_.Read("20200101-000000"), FailsWith(StatusCode::kNotFound, "has no version"));
   EXPECT_THAT(store_.Read(".."), FailsWith(StatusCode::kNotFound, "has no version"));
-  folder_.Write("CURRENT", "../elsewhere");
-  EXPECT_THAT(store_.Current(), FailsWith(StatusCode::kDataLoss, "CURRENT is damaged"));
+  folder_.Write("pointers.json", R"({"format": 1, "current": "../elsewhere"})");
+  EXPECT_THAT(store_.Current(), FailsWith(StatusCode::kDataLoss, "pointers.json is damaged"));
+  folder_.Write("pointers.json", R"({"format": 2})");
+  EXPECT_THAT(store_.Current(), FailsWith(StatusCode::kFailedPrecondition, "is in format 2"));
 }
 
 TEST_F(Stores, AHalfCopiedOrAlteredVersionIsNeverRead) {
@@ -101,6 +104,33 @@ TEST_F(Stores, ANewerFormatIsRefusedByName) {
       WriteFileDurably(FolderOf(version) / "manifest.sha256", Sha256(newer) + "  manifest.json\n"));
   EXPECT_THAT(store_.Read(version).status(),
               FailsWith(StatusCode::kFailedPrecondition, "is in format 2"));
+}
+
+TEST_F(Stores, AfterARollbackNewVersionsWaitForAPromotion) {
+  const Ids versions = {Publish(), Publish(), Publish()};
+  EXPECT_EQ(Must(store_.ChangePointers(RollBack)).current(), versions[1]);
+  const Published held = Must(store_.Publish({}, {}));
+  EXPECT_FALSE(held.is_current);
+  EXPECT_EQ(Must(store_.ChangePointers(RollBack)).current(), versions[0]);
+  EXPECT_THAT(store_.ChangePointers(RollBack).status(), IsBadInput("none to roll back to"));
+  ASSERT_OK(store_.ChangePointers([&](Pointers& pointers) {
+    MakeCurrent(held.version, pointers);
+    return absl::OkStatus();
+  }));
+  EXPECT_TRUE(Must(store_.Publish({}, {})).is_current);
+  EXPECT_EQ(Must(store_.ChangePointers(RollBack)).current(), held.version);
+}
+
+TEST_F(Stores, PruningSparesTheCurrentVersionTheCanaryAndTheRollbackTarget) {
+  Ids versions = {Publish(), Publish(), Publish(), Publish()};
+  for (int i = 0; i < 3; ++i) versions.push_back(Must(store_.Publish({}, {}, false)).version);
+  ASSERT_OK(store_.ChangePointers(
+      [&](Pointers& pointers) { return SetCanary(versions[0], 5, pointers); }));
+  EXPECT_EQ(Must(store_.Prune(1)), (Ids{versions[1], versions[4], versions[5]}));
+  EXPECT_EQ(Must(store_.Prune(0)), Ids{versions[6]});
+  EXPECT_EQ(Must(store_.List()), (Ids{versions[0], versions[2], versions[3]}));
+  EXPECT_EQ(Must(store_.ChangePointers(RollBack)).current(), versions[2]);
+  EXPECT_EQ(Must(store_.ChangePointers(RollBack)).current(), versions[0]);
 }
 
 TEST_F(Stores, PublishersAtOnceEachGetAWholeVersion) {

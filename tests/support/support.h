@@ -12,6 +12,7 @@
 #include "absl/strings/match.h"
 #include "data/event_log.h"
 #include "gmock/gmock.h"
+#include "google/protobuf/text_format.h"
 #include "gtest/gtest.h"
 
 #define ASSERT_OK(expression) ASSERT_EQ(::spare::StatusIn(expression), absl::OkStatus())
@@ -64,6 +65,14 @@ EventLog LogOf(const std::vector<std::string>& sessions);
 
 // Sessions of 2 to 9 events, in which some items are far more common than others.
 EventLog RandomLog(size_t sessions, size_t items, std::mt19937& random);
+
+// A message from protobuf's text format.
+template <typename Message>
+Message Proto(const std::string& text) {
+  Message message;
+  EXPECT_TRUE(google::protobuf::TextFormat::ParseFromString(text, &message)) << text;
+  return message;
+}
 
 Ids IdsOf(const Catalog& catalog, Session session);
 

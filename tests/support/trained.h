@@ -61,6 +61,43 @@ inline v1::RecommendRequest RequestFor(const Ids& session, int k = 20,
   return request;
 }
 
+// Applies live updates in memory, as a server does.
+struct LiveShop {
+  void Update(const v1::ItemUpdate& update, absl::Time now = absl::Now()) {
+    const std::string& id = update.item_id();
+    const LoadedVersion& version = recommender->version();
+    ItemState& state = states[id];
+    state.set_item_id(id);
+    ApplyUpdate(update, now, version.catalog.Find(id) || version.listing.Find(id), state);
+    recommender = recommender->With({&state, 1});
+  }
+
+  void Load(const TrainedModel& model) {
+    std::vector<ItemState> all;
+    all.reserve(states.size());
+    for (const auto& [id, state] : states) all.push_back(state);
+    recommender = model.recommender->With(all);
+  }
+
+  v1::RecommendResponse Ask(const v1::RecommendRequest& request) const {
+    return Must(SubjectOf(recommender).AskOne(request));
+  }
+
+  v1::RecommendResponse Rank(const Ids& session, const Ids& ids) const {
+    v1::RankRequest request;
+    *request.mutable_session() = RequestFor(session).session();
+    request.mutable_item_ids()->Assign(ids.begin(), ids.end());
+    RankCall rank(request);
+    Call call = rank.call();
+    recommender->Recommend({&call, 1});
+    EXPECT_EQ(call.status, absl::OkStatus());
+    return *call.response;
+  }
+
+  Recommender::Shared recommender;
+  std::map<std::string, ItemState> states;
+};
+
 inline Ids IdsOf(const v1::RecommendResponse& reply) {
   Ids ids;
   for (const v1::RecommendedItem& item : reply.items()) ids.push_back(item.item_id());

@@ -3,7 +3,6 @@
 #include <atomic>
 #include <latch>
 
-#include "absl/synchronization/notification.h"
 #include "tests/support/support.h"
 
 namespace spare {
@@ -15,18 +14,24 @@ using testing::ElementsAre;
 class HeldBatcher : public testing::Test {
  protected:
   void SetUp() override {
-    batcher_ = std::make_unique<Batcher>(Batcher::Options{
-        .max_batch = 4, .max_queued = 12, .answer = [this](std::span<Call> calls, absl::Duration) {
-          sizes_.push_back(calls.size());
-          if (sizes_.size() == 1) busy_.Notify();
-          released_.WaitForNotification();
-        }});
+    batcher_ = std::make_unique<Batcher>(
+        Batcher::Options{.max_batch = 4,
+                         .max_queued = 24,
+                         .answer =
+                             [this](std::span<Call> calls, absl::Duration) {
+                               sizes_.push_back(calls.size());
+                               if (sizes_.size() == 1) busy_.count_down();
+                               released_.wait();
+                             },
+                         .now = [this] { return absl::FromUnixSeconds(seconds_); }});
     ASSERT_OK(Submit("first", 1));
-    busy_.WaitForNotification();
+    busy_.wait();
   }
 
-  absl::Status Submit(const std::string& name, size_t calls, bool abandoned = false) {
+  absl::Status Submit(const std::string& name, size_t calls, bool abandoned = false,
+                      absl::Time deadline = absl::InfiniteFuture()) {
     return batcher_->Submit({.calls = std::vector<Call>(calls),
+                             .deadline = deadline,
                              .is_abandoned = [abandoned] { return abandoned; },
                              .done =
                                  [this, name](std::span<const Call> done) {
@@ -36,12 +41,13 @@ class HeldBatcher : public testing::Test {
   }
 
   void Drain() {
-    released_.Notify();
+    released_.count_down();
     batcher_.reset();
   }
 
-  absl::Notification busy_;
-  absl::Notification released_;
+  std::atomic<int> seconds_ = 0;
+  std::latch busy_{1};
+  std::latch released_{1};
   std::vector<size_t> sizes_;
   Ids finished_;
   std::unique_ptr<Batcher> batcher_;
@@ -71,11 +77,49 @@ TEST_F(HeldBatcher, AbandonedCallsAreNotAnswered) {
   EXPECT_THAT(finished_, ElementsAre("first", "gone failed", "here"));
 }
 
-TEST_F(HeldBatcher, AFullQueueRefusesAtOnce) {
-  ASSERT_OK(Submit("fits", 12));
-  EXPECT_THAT(Submit("extra", 1), FailsWith(absl::StatusCode::kResourceExhausted, "full"));
+TEST_F(HeldBatcher, ExpiredCallsAreNotAnswered) {
+  ASSERT_OK(Submit("late", 2, false, absl::FromUnixSeconds(5)));
+  ASSERT_OK(Submit("in time", 1, false, absl::FromUnixSeconds(7)));
+  seconds_ = 6;
   Drain();
-  EXPECT_THAT(finished_, ElementsAre("first", "fits"));
+  EXPECT_THAT(sizes_, ElementsAre(1, 1));
+  EXPECT_THAT(finished_, ElementsAre("first", "late failed", "in time"));
+}
+
+TEST_F(HeldBatcher, AFullQueueRefusesAtOnceAndLargeJobsFillOnlyHalf) {
+  const auto is_full = FailsWith(absl::StatusCode::kResourceExhausted, "full");
+  ASSERT_OK(Submit("large", 12));
+  EXPECT_THAT(Submit("another", 2), is_full);
+  for (int i = 0; i < 12; ++i) ASSERT_OK(Submit("small", 1));
+  EXPECT_THAT(Submit("extra", 1), is_full);
+  Drain();
+  EXPECT_EQ(finished_.size(), 14);
+}
+
+// Each call takes a second on a clock that the worker moves.
+TEST(Batcher, ACallThatWouldWaitHalfOfItsTimeIsRefused) {
+  std::atomic<int> seconds = 0;
+  std::latch busy(1);
+  std::latch released(1);
+  Batcher batcher({.max_batch = 1,
+                   .answer =
+                       [&](std::span<Call>, absl::Duration) {
+                         if (++seconds != 2) return;
+                         busy.count_down();
+                         released.wait();
+                       },
+                   .now = [&] { return absl::FromUnixSeconds(seconds); }});
+  const auto submit = [&](absl::Duration allowed) {
+    return batcher.Submit({.calls = {Call()},
+                           .deadline = absl::FromUnixSeconds(seconds) + allowed,
+                           .done = [](auto) {}});
+  };
+  for (int i = 0; i < 5; ++i) EXPECT_TRUE(submit(absl::Hours(1)).ok());
+  busy.wait();  // Three wait.
+  EXPECT_THAT(submit(absl::Seconds(5)),
+              FailsWith(absl::StatusCode::kResourceExhausted, "deadline"));
+  EXPECT_TRUE(submit(absl::Seconds(7)).ok());
+  released.count_down();
 }
 
 TEST(Batcher, EveryWorkerHasWarmedUpWhenItIsMade) {

@@ -1,0 +1,2 @@
+add_executable(example_client client.cc)
+target_link_libraries(example_client PRIVATE spare_grpc spare_options)

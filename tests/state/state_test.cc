@@ -1,0 +1,88 @@
+#include "state/item_store.h"
+#include "store/files.h"
+#include "tests/support/support.h"
+
+namespace spare {
+namespace {
+
+namespace fs = std::filesystem;
+
+class State : public testing::Test {
+ protected:
+  absl::StatusOr<std::unique_ptr<ItemStore>> Open(StateAccess access) const {
+    return OpenState(Store(folder_.path()), "", access);
+  }
+
+  static absl::Status SellOut(ItemStore& store, const Ids& ids) {
+    std::vector<ItemState> states(ids.size());
+    for (size_t i = 0; i < ids.size(); ++i) {
+      states[i].set_item_id(ids[i]);
+      states[i].set_available(false);
+    }
+    return store.Put(states);
+  }
+
+  TemporaryFolder folder_;
+};
+
+TEST_F(State, WhatWasPutIsThereForEveryKindOfReader) {
+  ASSERT_OK(SellOut(*Must(Open(StateAccess::kOwn)), {"a", "format", ""}));
+  for (const StateAccess access : {StateAccess::kShare, StateAccess::kPeek, StateAccess::kOwn}) {
+    const auto store = Must(Open(access));
+    EXPECT_EQ(Must(store->GetAll()).size(), 3);
+    EXPECT_TRUE(Must(store->Get("format")).has_available());
+    EXPECT_FALSE(Must(store->Get("b")).has_available());
+  }
+}
+
+TEST_F(State, AnOwnerAndAnyOtherServerKeepEachOtherOut) {
+  const auto is_in_use =
+      FailsWith(absl::StatusCode::kFailedPrecondition, "in use by another server");
+  {
+    const auto reader = Must(Open(StateAccess::kShare));
+    ASSERT_OK(Open(StateAccess::kShare).status());
+    EXPECT_THAT(Open(StateAccess::kOwn).status(), is_in_use);
+  }
+  const auto owner = Must(Open(StateAccess::kOwn));
+  EXPECT_THAT(Open(StateAccess::kOwn).status(), is_in_use);
+  EXPECT_THAT(Open(StateAccess::kShare).status(), is_in_use);
+  ASSERT_OK(SellOut(*owner, {"a"}));
+  EXPECT_EQ(Must(Must(Open(StateAccess::kPeek))->GetAll()).size(), 1);
+}
+
+TEST_F(State, ReadersWriteNothing) {
+  ASSERT_OK(SellOut(*Must(Open(StateAccess::kOwn)), {"a"}));
+  const auto listing = [&] {
+    std::map<fs::path, fs::file_time_type> files;
+    for (const auto& entry : fs::recursive_directory_iterator(folder_.path()))
+      files[entry] = entry.last_write_time();
+    return files;
+  };
+  const auto before = listing();
+  EXPECT_FALSE(SellOut(*Must(Open(StateAccess::kShare)), {"b"}).ok());
+  EXPECT_TRUE(listing() == before);
+}
+
+TEST_F(State, DamageIsAnErrorAndNotAShorterState) {
+  {
+    const auto owner = Must(Open(StateAccess::kOwn));
+    for (const char* id : {"first", "second", "third"}) ASSERT_OK(SellOut(*owner, {id}));
+  }
+  for (const auto& entry : fs::directory_iterator(folder_.path() / "state/db")) {
+    std::string bytes = Must(ReadFile(entry));
+    if (bytes.find("second") == std::string::npos) continue;
+    bytes[bytes.find("second")] ^= 1;
+    ASSERT_OK(WriteFileDurably(entry, bytes));
+  }
+  for (const StateAccess access : {StateAccess::kShare, StateAccess::kOwn})
+    EXPECT_THAT(Open(access).status(), FailsWith(absl::StatusCode::kDataLoss, "the item state in"));
+}
+
+TEST_F(State, AMisspeltFolderIsRefused) {
+  EXPECT_THAT(
+      OpenState(Store(folder_.path()), folder_.path() / "stat", StateAccess::kShare).status(),
+      IsBadInput("there is no folder"));
+}
+
+}  // namespace
+}  // namespace spare
