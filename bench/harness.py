@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 BUILD = Path(__file__).resolve().parent.parent / "build"
@@ -37,7 +38,7 @@ def standard_split(name: str) -> Split:
 
 
 def run_once(result: Path, *arguments: object) -> Json:
-    """Returns the program's JSON, with its time and peak memory added, from `result` if that exists."""
+    """Returns the program's JSON with its time and peak memory, from `result` if that exists."""
     if not result.exists():
         print("spare", *arguments, file=sys.stderr)
         command = [str(PROGRAM), *map(str, arguments), "--json"]
@@ -50,6 +51,7 @@ def run_once(result: Path, *arguments: object) -> Json:
             sys.exit(errors.decode())
         result.parent.mkdir(parents=True, exist_ok=True)
         used = {"wall_seconds": time.perf_counter() - start, "peak_mb": usage.ru_maxrss / 1024}
+        used["cpu_seconds"] = usage.ru_utime + usage.ru_stime
         result.write_text(json.dumps(json.loads(output) | used))
     loaded: Json = json.loads(result.read_text())
     return loaded
@@ -76,7 +78,7 @@ def workers() -> ThreadPoolExecutor:
 
 
 @contextlib.contextmanager
-def serving(store: Path) -> Iterator[tuple[str, int]]:
+def serving(store: Path, *flags: object) -> Iterator[tuple[str, int]]:
     """Yields a server's address and process id."""
     command = [
         str(PROGRAM),
@@ -87,13 +89,25 @@ def serving(store: Path) -> Iterator[tuple[str, int]]:
         "--device=cpu",
         "--json",
     ]
-    command += ["--listen=127.0.0.1:0", "--metrics=127.0.0.1:0"]
+    command += ["--listen=127.0.0.1:0", "--metrics=127.0.0.1:0", *map(str, flags)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
         try:
             assert server.stdout
             yield json.loads(server.stdout.readline())["listen"], server.pid
         finally:
             server.terminate()
+
+
+def load(address: str, log: Path, rate: float, *flags: object, seconds: int = 5) -> Json:
+    command = [PROGRAM, "load", log, "--server", address, "--rate", int(rate), "--seconds", seconds]
+    output = subprocess.check_output([*map(str, [*command, *flags]), "--json"])
+    result: Json = json.loads(output)
+    return result
+
+
+def spread(values: Sequence[float], digits: int = 2) -> str:
+    """The median and the range."""
+    return f"{median(values):.{digits}f} ({min(values):.{digits}f} to {max(values):.{digits}f})"
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:

@@ -38,9 +38,14 @@ SUSPECTS = {
     "as in the first table": "",
     "positions from the first item": "positions=from_first",
     "`w_z` = 20": "w_z=20",
+    "no shortest paths": "shortest_paths=0",
+    "no graph": "graph=none",
+    "the default's graph": "graph=normalised",
+    "with the default's second stage": "second_stage=1 newest=0.07",
 }
 
 FRACTIONS = ["1/128", "1/64", "1/32", "1/4"]
+SEEDS = [1, 2, 3, 4]
 VARIANTS = {
     **{f"t = {t}": f"--model=srgnn-aw t={t}" for t in [2, 4, 8]},
     **{f"p = {p}": f"--model=srgnn-aw p={p}" for p in [5, 20]},
@@ -50,10 +55,10 @@ VARIANTS = {
 }
 
 
-def measure(name: str, choices: str) -> Json:
+def measure(name: str, choices: str, seed: int = 1) -> Json:
     """Trains on all of the training file, and adds the size of the graph where there is one."""
     split = standard_split(name)
-    store, _ = train(split, f"--check-sessions=0 {choices}")
+    store, _ = train(split, f"--check-sessions=0 {choices}", seed)
     flags = ["--store", store, "--targets=last", "--k=20", "--threads=1", "--device=cpu"]
     result = run_once(store / "eval.json", "eval", split.test, *flags)
     if "spare-paper" in choices:
@@ -115,6 +120,12 @@ def fractions() -> None:
 
     results = measure_all([on_diginetica("1/64", choices) for choices in VARIANTS.values()])
     print_table(["diginetica", "1/64"], list(zip(VARIANTS, map(cell, results), strict=True)))
+
+    rows = []
+    for model in ["srgnn", "srgnn-aw"]:
+        run = on_diginetica("1/64", f"--model={model}")
+        rows.append([f"`{model}`", *(cell(measure(*run, seed)) for seed in SEEDS)])
+    print_table(["diginetica, 1/64", *(f"seed {seed}" for seed in SEEDS)], rows)
 
 
 TABLES: dict[str, Callable[[], None]] = {

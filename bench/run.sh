@@ -3,7 +3,7 @@
 set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
-names='accuracy|scoring|cost|papers|epoch|scale'
+names='accuracy|scoring|cost|papers|epoch|scale|rules|new_items|faults'
 if [[ ! ${1:-} =~ ^($names)$ ]]; then
   echo "Usage: ./run bench $names" >&2
   exit 2

@@ -50,10 +50,14 @@ def training(threads: str) -> None:
         store = WORK / f"scale-{items}-{threads}"
         flags = ["--store", store, "--threads", threads, "--device=cpu"]
         result = run_once(store / "train.json", "train", log_of(items, events), *flags)
-        times.append(result["wall_seconds"])
-        figures = [f"{times[-1]:.0f}", f"{times[-1] / times[0]:.1f}×", f"{result['peak_mb']:.0f}"]
+        times.append((result["wall_seconds"], result["cpu_seconds"]))
+        figures = [
+            f"{own:.0f} ({own / first:.1f}×)"
+            for own, first in zip(times[-1], times[0], strict=True)
+        ]
+        figures.append(f"{result['peak_mb']:.0f}")
         rows.append([f"{result['items']:,}", f"{result['events']:,}", *figures])
-    print_table(["items", "events", "training, s", "ratio", "peak memory, MB"], rows)
+    print_table(["items", "events", "training, s", "CPU, s", "peak memory, MB"], rows)
 
 
 if __name__ == "__main__":

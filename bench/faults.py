@@ -1,0 +1,126 @@
+"""Latency across swaps and goodput under overload, and then the fault tests at full size.
+
+An argument names one of `swaps`, `overload` and `tests`.
+"""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from harness import BUILD, PROGRAM, load, print_table, serving, spread, standard_split, train
+
+SPLIT = standard_split("retailrocket")
+RATE = 500
+SWAPS = 50
+ROUNDS = 5
+DEADLINE = "--deadline-ms=100"
+
+
+def memory_mb(pid: int, kind: str = "VmRSS") -> float:
+    return int(re.findall(kind + r":\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) / 1024
+
+
+def swaps() -> None:
+    """The version is swapped with a copy of itself, once a second."""
+    with tempfile.TemporaryDirectory() as folder:
+        store = Path(shutil.copytree(train(SPLIT)[0], folder, dirs_exist_ok=True))
+        (first,) = os.listdir(store / "versions")
+        copy = Path(shutil.copytree(store / "versions" / first, store / "versions/20000101-000000"))
+        (copy / "manifest.json").write_text(
+            (copy / "manifest.json").read_text().replace(first, copy.name)
+        )
+        (copy / "manifest.sha256").write_bytes(
+            subprocess.check_output(["sha256sum", "manifest.json"], cwd=copy)
+        )
+
+        with serving(store, "--poll-seconds=0.1") as (address, pid), ThreadPoolExecutor() as pool:
+            steady, swapping, errors, memory = [], [], 0, []
+            for _ in range(ROUNDS):
+                steady.append(load(address, SPLIT.test, RATE)["latency_ms"]["p99"])
+                memory.append(memory_mb(pid))
+                running = pool.submit(load, address, SPLIT.test, RATE, seconds=SWAPS // ROUNDS)
+                for version in [copy.name, first] * (SWAPS // ROUNDS // 2):
+                    time.sleep(1)
+                    (store / "next").write_text(json.dumps({"format": 1, "current": version}))
+                    (store / "next").rename(store / "pointers.json")
+                swapping.append(running.result()["latency_ms"]["p99"])
+                errors += sum(running.result()["errors"].values())
+                time.sleep(2)
+            load(address, SPLIT.test, RATE, seconds=1)
+            ratios = [during / before for during, before in zip(swapping, steady, strict=True)]
+            row = [
+                str(errors),
+                spread(steady),
+                spread(swapping),
+                spread(ratios),
+                f"{memory[0]:.0f} to {memory_mb(pid):.0f}",
+            ]
+    print_table(
+        ["failed requests", "steady p99, ms", "p99 during swaps", "ratio", "resident MB"], [row]
+    )
+
+
+def overload() -> None:
+    """The server has one core, and the sender the others."""
+    rows = []
+    cores = sorted(os.sched_getaffinity(0))
+    for k in [20, 200]:
+        os.sched_setaffinity(0, cores[:1])
+        with serving(train(SPLIT)[0]) as (address, pid):
+            os.sched_setaffinity(0, cores[1:])
+            flags = [DEADLINE, f"-k{k}"]
+            peak, rate = 0.0, 1000.0
+            while (
+                reached := load(address, SPLIT.test, rate, *flags, seconds=2)["throughput"]
+            ) > peak:
+                peak, rate = reached, rate * 1.15
+            over = load(address, SPLIT.test, 3 * peak, *flags)
+            after = load(address, SPLIT.test, peak / 2, *flags, seconds=1)
+            rows.append(
+                [
+                    str(k),
+                    f"{peak:.0f}",
+                    f"{over['rate'] / peak:.1f}×",
+                    f"{over['throughput'] / peak:.0%}",
+                    f"{memory_mb(pid, 'VmHWM'):.0f}",
+                    str(sum(after["errors"].values())),
+                ]
+            )
+    os.sched_setaffinity(0, cores)
+    print_table(
+        [
+            "k",
+            "peak timely replies a second",
+            "offered",
+            "timely replies kept",
+            "peak MB",
+            "errors just after",
+        ],
+        rows,
+    )
+
+
+def tests() -> None:
+    environment = os.environ | {"FULL_SIZE": "1", "PROGRAM_UNDER_TEST": str(PROGRAM)}
+    scripts = BUILD.parent / "tests/e2e/test_faults.py"
+    subprocess.run(
+        [sys.executable, "-B", "-m", "pytest", "-qs", "-p", "no:cacheprovider", scripts],
+        env=environment,
+        check=True,
+    )
+    subprocess.run(
+        [BUILD / "tests/trainer_test", "--gtest_filter=Nights.*"], env=environment, check=True
+    )
+
+
+if __name__ == "__main__":
+    parts = {"swaps": swaps, "overload": overload, "tests": tests}
+    for name in sys.argv[1:] or parts:
+        parts[name]()
