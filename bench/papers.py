@@ -61,7 +61,7 @@ def measure(name: str, choices: str, seed: int = 1) -> Json:
     store, _ = train(split, f"--check-sessions=0 {choices}", seed)
     flags = ["--store", store, "--targets=last", "--k=20", "--threads=1", "--device=cpu"]
     result = run_once(store / "eval.json", "eval", split.test, *flags)
-    if "spare-paper" in choices:
+    if "spare-paper" in choices and "graph=none" not in choices:
         result["graph"] = run_once(store / "graph.json", "graph", "--store", store)
     return result
 
@@ -76,7 +76,8 @@ def cell(result: Json) -> str:
 
 
 def published() -> None:
-    runs = [*SPARE.items(), *SRGNN.items(), ("tmall", f"{SRGNN['tmall']} epochs=6")]
+    runs = [*SPARE.items(), *SRGNN.items()]
+    runs += [("tmall", f"{SRGNN['tmall']} epochs={epochs}") for epochs in [3.25, 6]]
     rows = [[*run, cell(result)] for run, result in zip(runs, measure_all(runs), strict=True)]
     print_table(["split", "choices", "ours"], rows)
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <ranges>
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/random/random.h"
@@ -190,7 +191,7 @@ void Answer::Explain(size_t place, v1::Explanation& explanation) const {
   };
   if (std::ranges::count(query.session, item) == 0) {
     lead = place < from_likes_
-               ? Lead{*std::find_if(query.session.rbegin(), query.session.rend(), is_like), {}}
+               ? Lead{*std::ranges::find_if(std::views::reverse(query.session), is_like), {}}
                : model().Explain(query, item);
   }
   explanation.set_reason(lead.session_item == item ? v1::REASON_VIEWED_BEFORE

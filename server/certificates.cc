@@ -32,7 +32,7 @@ absl::Status Unusable(std::string_view flag, std::string_view path) {
 }
 
 absl::StatusOr<std::shared_ptr<SSL_CTX>> MakeContext(const TlsFiles& files) {
-  const std::shared_ptr<SSL_CTX> owner(SSL_CTX_new(TLS_server_method()), SSL_CTX_free);
+  std::shared_ptr<SSL_CTX> owner(SSL_CTX_new(TLS_server_method()), SSL_CTX_free);
   SSL_CTX* const context = owner.get();
   ERR_clear_error();
   SSL_CTX_set_default_passwd_cb(context,

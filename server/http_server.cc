@@ -48,7 +48,7 @@ void SendError(const absl::Status& status, int http_status, httplib::Response& r
 
 absl::Status Parse(std::string_view body, google::protobuf::Message& message) {
   if (body.empty()) return absl::OkStatus();
-  const absl::Status status = google::protobuf::json::JsonStringToMessage(body, &message);
+  absl::Status status = google::protobuf::json::JsonStringToMessage(body, &message);
   if (status.ok()) return status;
   std::string text = Printable(status.message().substr(0, 500));
   absl::RemoveExtraAsciiWhitespace(&text);

@@ -57,18 +57,15 @@ class EmbeddedState : public ItemStore {
  public:
   absl::Status Open(const fs::path& folder, StateAccess access) {
     if (access != StateAccess::kPeek) SPARE_RETURN_IF_ERROR(Lock(folder, access));
-    const fs::path path = folder / kDatabase;
+    path_ = folder / kDatabase;
+    is_owner_ = access == StateAccess::kOwn;
     std::error_code error;
-    if (!fs::exists(path, error)) {
+    if (!fs::exists(path_, error)) {
       if (error) return absl::UnavailableError(error.message());
       if (access != StateAccess::kOwn) return absl::OkStatus();
       SPARE_RETURN_IF_ERROR(Create(folder));
     }
-    // Unlike a read-only database, a secondary one may be opened beside a writer.
-    SPARE_RETURN_IF_ERROR(
-        ToStatus(access == StateAccess::kOwn
-                     ? rocksdb::DB::Open(DatabaseOptions(), path, &database_)
-                     : rocksdb::DB::OpenAsSecondary(DatabaseOptions(), path, path, &database_)));
+    SPARE_RETURN_IF_ERROR(is_owner_ ? OpenToWrite() : OpenToRead());
     std::string format;
     SPARE_RETURN_IF_ERROR(
         WithContext(ToStatus(database_->Get({}, kFormatKey, &format)), "it is damaged"));
@@ -101,16 +98,42 @@ class EmbeddedState : public ItemStore {
   }
 
   absl::Status Put(std::span<const ItemState> states) override {
-    if (database_ == nullptr)
-      return absl::FailedPreconditionError("the item state is open for reading only");
+    if (!is_owner_) return absl::FailedPreconditionError("the item state is open for reading only");
+    if (!is_writable_) SPARE_RETURN_IF_ERROR(Recover());
     rocksdb::WriteBatch batch;
     for (const ItemState& state : states)
       SPARE_RETURN_IF_ERROR(
           ToStatus(batch.Put(kItemPrefix + state.item_id(), state.SerializeAsString())));
-    return ToStatus(database_->Write(Durably(), &batch));
+    const rocksdb::Status status = database_->Write(Durably(), &batch);
+    is_writable_ = status.ok();
+    return ToStatus(status);
   }
 
  private:
+  absl::Status OpenToWrite() {
+    std::unique_ptr<rocksdb::DB> opened;
+    SPARE_RETURN_IF_ERROR(ToStatus(rocksdb::DB::Open(DatabaseOptions(), path_, &opened)));
+    database_ = std::move(opened);
+    is_writable_ = true;
+    return absl::OkStatus();
+  }
+
+  // Unlike a read-only database, a secondary one may be opened beside a writer.
+  absl::Status OpenToRead() {
+    std::unique_ptr<rocksdb::DB> opened;
+    SPARE_RETURN_IF_ERROR(
+        ToStatus(rocksdb::DB::OpenAsSecondary(DatabaseOptions(), path_, path_, &opened)));
+    database_ = std::move(opened);
+    return absl::OkStatus();
+  }
+
+  // After a failed write, as to a full disk, RocksDB refuses all others until it is opened anew. A
+  // reader takes its place first, so that the state can still be read if that fails too.
+  absl::Status Recover() {
+    SPARE_RETURN_IF_ERROR(OpenToRead());
+    return OpenToWrite();
+  }
+
   absl::Status Lock(const fs::path& folder, StateAccess access) {
     std::error_code error;
     fs::create_directories(folder, error);
@@ -128,6 +151,9 @@ class EmbeddedState : public ItemStore {
     return absl::OkStatus();
   }
 
+  fs::path path_;
+  bool is_owner_ = false;
+  bool is_writable_ = false;
   std::optional<FileLock> lock_;
   std::unique_ptr<rocksdb::DB> database_;  // Null if a reader found none.
 };

@@ -1,6 +1,5 @@
 """The demo, its page in a real browser, and the examples, which run against it."""
 
-import base64
 import contextlib
 import http.client
 import json
@@ -89,7 +88,7 @@ def firefox():
             driver.terminate()
 
 
-def test_clicking_through_the_page_changes_the_recommendations_and_their_reasons(demo, tmp_path):
+def test_clicking_through_the_page_changes_the_recommendations_and_their_reasons(demo):
     with firefox() as browser:
 
         def act(xpath, action="click", **body):
@@ -115,7 +114,6 @@ def test_clicking_through_the_page_changes_the_recommendations_and_their_reasons
         await_list(lambda shown: all("the Mokko Pro Grinder" in text for text in shown))
         act("//*[@id='cap']")
         await_list(lambda shown: sum(text.startswith("Mokko") for text in shown) == 2)
-        (tmp_path / "page.png").write_bytes(base64.b64decode(browser("/screenshot")))
         act("//*[@id='price']", "value", text="30")
         await_list(lambda shown: all(float(re.search(r"· (\S+)", t)[1]) <= 30 for t in shown))
         act("//*[@id='clear']")

@@ -1,3 +1,7 @@
+#include <sys/resource.h>
+
+#include <csignal>
+
 #include "state/item_store.h"
 #include "store/files.h"
 #include "tests/support/support.h"
@@ -76,6 +80,23 @@ TEST_F(State, DamageIsAnErrorAndNotAShorterState) {
   }
   for (const StateAccess access : {StateAccess::kShare, StateAccess::kOwn})
     EXPECT_THAT(Open(access).status(), FailsWith(absl::StatusCode::kDataLoss, "the item state in"));
+}
+
+TEST_F(State, AfterAFailedWriteItCanBeReadAndLaterWritten) {
+  const auto owner = Must(Open(StateAccess::kOwn));
+  ASSERT_OK(SellOut(*owner, {"before"}));
+  rlimit usual = {};
+  getrlimit(RLIMIT_FSIZE, &usual);
+  const rlimit tight = {100, usual.rlim_max};
+  std::signal(SIGXFSZ, SIG_IGN);
+  setrlimit(RLIMIT_FSIZE, &tight);
+  const bool wrote = SellOut(*owner, {std::string(200, 'x')}).ok() || SellOut(*owner, {"y"}).ok();
+  const absl::StatusOr<std::vector<ItemState>> meanwhile = owner->GetAll();
+  setrlimit(RLIMIT_FSIZE, &usual);
+  EXPECT_FALSE(wrote);
+  EXPECT_EQ(Must(meanwhile).size(), 1);
+  ASSERT_OK(SellOut(*owner, {"after"}));
+  EXPECT_EQ(Must(owner->GetAll()).size(), 2);
 }
 
 TEST_F(State, AMisspeltFolderIsRefused) {
