@@ -14,7 +14,8 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from harness import BUILD, PROGRAM, load, print_table, serving, spread, standard_split, train
+from harness import BUILD, PROGRAM, Split, load, print_table, serving, spread, standard_split, train
+from scale import log_of
 
 SPLIT = standard_split("retailrocket")
 RATE = 500
@@ -67,43 +68,46 @@ def swaps() -> None:
     )
 
 
+def large_shop() -> tuple[Path, Path]:
+    """A store and its log. It is barely trained, since only the cost of a request matters."""
+    log = log_of(300_000, 2_000_000)
+    choices = "--check-sessions=0 epochs=0.05 catch_up=0 ranker_examples=1000"
+    return train(Split("large-shop", log, log, "all"), choices)[0], log
+
+
 def overload() -> None:
     """The server has one core, and the sender the others."""
     rows = []
     cores = sorted(os.sched_getaffinity(0))
-    for k in [20, 200]:
+    cases = {
+        "300,000 items": (*large_shop(), 700.0),
+        "RetailRocket": (train(SPLIT)[0], SPLIT.test, 2500.0),
+    }
+    for name, (store, log, rate) in cases.items():
         os.sched_setaffinity(0, cores[:1])
-        with serving(train(SPLIT)[0]) as (address, pid):
+        with serving(store) as (address, pid):
             os.sched_setaffinity(0, cores[1:])
-            flags = [DEADLINE, f"-k{k}"]
-            peak, rate = 0.0, 1000.0
-            while (
-                reached := load(address, SPLIT.test, rate, *flags, seconds=2)["throughput"]
-            ) > peak:
-                peak, rate = reached, rate * 1.15
-            over = load(address, SPLIT.test, 3 * peak, *flags)
-            after = load(address, SPLIT.test, peak / 2, *flags, seconds=1)
+            rates = [rate * 1.12**step for step in range(10)]
+            peak = max(
+                load(address, log, each, DEADLINE, seconds=1)["throughput"] for each in rates
+            )
+            kept = [
+                load(address, log, n * peak, DEADLINE, seconds=3)["throughput"] / peak
+                for n in [1.5, 2, 3]
+            ]
+            after = load(address, log, peak / 2, DEADLINE, seconds=1)
             rows.append(
                 [
-                    str(k),
+                    name,
                     f"{peak:.0f}",
-                    f"{over['rate'] / peak:.1f}×",
-                    f"{over['throughput'] / peak:.0%}",
+                    *(f"{share:.0%}" for share in kept),
                     f"{memory_mb(pid, 'VmHWM'):.0f}",
                     str(sum(after["errors"].values())),
                 ]
             )
     os.sched_setaffinity(0, cores)
     print_table(
-        [
-            "k",
-            "peak timely replies a second",
-            "offered",
-            "timely replies kept",
-            "peak MB",
-            "errors just after",
-        ],
-        rows,
+        ["", "peak", "kept at 1.5×", "at 2×", "at 3×", "peak MB", "errors just after"], rows
     )
 
 

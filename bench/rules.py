@@ -33,7 +33,16 @@ def rules() -> dict[str, list[str]]:
 
 
 def while_updating(address: str, in_call: int) -> Json:
-    command = [str(BUILD / "bench/stock_feed"), address, "token", str(SECONDS + 2), str(in_call)]
+    # The feed yields the cores, since it would run on another machine.
+    command = [
+        "nice",
+        "-19",
+        str(BUILD / "bench/stock_feed"),
+        address,
+        "token",
+        str(SECONDS + 2),
+        str(in_call),
+    ]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as feed:
         result = load(address, SPLIT.test, RATE, seconds=SECONDS)
         result["updates"] = float(feed.communicate()[0])
@@ -41,8 +50,7 @@ def while_updating(address: str, in_call: int) -> Json:
     return result
 
 
-def main() -> None:
-    store, _ = train(SPLIT, "--items")
+def cost_of_rules(store: Path) -> None:
     with serving(store) as (address, _):
         cases = {"no rule": [], **rules()}
         rounds = [
@@ -58,6 +66,8 @@ def main() -> None:
     ]
     print_table(["", "CPU µs a request", "against no rule"], rows)
 
+
+def cost_of_updates(store: Path) -> None:
     with tempfile.TemporaryDirectory() as folder:
         token = Path(folder) / "token"
         token.write_text("token")
@@ -86,4 +96,6 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    trained, _ = train(SPLIT, "--items")
+    cost_of_rules(trained)
+    cost_of_updates(trained)

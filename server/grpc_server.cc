@@ -18,6 +18,7 @@ namespace spare {
 namespace {
 
 constexpr std::chrono::seconds kDrainTime(10);
+constexpr int kMaxCallsOnConnection = 12000;  // Enough to overfill the default queue.
 
 grpc::Status ToGrpc(const absl::Status& status) {
   return {static_cast<grpc::StatusCode>(status.code()), std::string(status.message())};
@@ -142,6 +143,8 @@ class GrpcListener : public Listener {
                              &port_);
     // Otherwise two servers could share a port silently.
     builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
+    // Bounds what one connection can pile up in the transport, where the batcher cannot see it.
+    builder.AddChannelArgument(GRPC_ARG_MAX_CONCURRENT_STREAMS, kMaxCallsOnConnection);
     builder.SetMaxReceiveMessageSize(kMaxMessageBytes);
     builder.RegisterService(&recommender_);
     builder.RegisterService(&catalog_);
