@@ -75,40 +75,39 @@ def large_shop() -> tuple[Path, Path]:
     return train(Split("large-shop", log, log, "all"), choices)[0], log
 
 
+def timely(address: str, log: Path, rate: float, seconds: int) -> float:
+    return float(load(address, log, rate, DEADLINE, seconds=seconds)["throughput"])
+
+
 def overload() -> None:
     """The server has one core, and the sender the others."""
     rows = []
     cores = sorted(os.sched_getaffinity(0))
     cases = {
-        "300,000 items": (*large_shop(), 700.0),
-        "RetailRocket": (train(SPLIT)[0], SPLIT.test, 2500.0),
+        "300,000 items": (*large_shop(), 800.0),
+        "RetailRocket": (train(SPLIT)[0], SPLIT.test, 3200.0),
     }
     for name, (store, log, rate) in cases.items():
         os.sched_setaffinity(0, cores[:1])
         with serving(store) as (address, pid):
             os.sched_setaffinity(0, cores[1:])
-            rates = [rate * 1.12**step for step in range(10)]
-            peak = max(
-                load(address, log, each, DEADLINE, seconds=1)["throughput"] for each in rates
-            )
-            kept = [
-                load(address, log, n * peak, DEADLINE, seconds=3)["throughput"] / peak
-                for n in [1.5, 2, 3]
-            ]
-            after = load(address, log, peak / 2, DEADLINE, seconds=1)
+            peaks, kept, errors = [], [], 0
+            for _ in range(3):
+                rates = [rate * 1.15**step for step in range(6)]
+                peaks.append(max(timely(address, log, each, 1) for each in rates))
+                kept.append(100 * timely(address, log, 3 * peaks[-1], 3) / peaks[-1])
+                errors += sum(load(address, log, rate / 2, DEADLINE, seconds=1)["errors"].values())
             rows.append(
                 [
                     name,
-                    f"{peak:.0f}",
-                    *(f"{share:.0%}" for share in kept),
+                    spread(peaks, 0),
+                    spread(kept, 0),
                     f"{memory_mb(pid, 'VmHWM'):.0f}",
-                    str(sum(after["errors"].values())),
+                    str(errors),
                 ]
             )
     os.sched_setaffinity(0, cores)
-    print_table(
-        ["", "peak", "kept at 1.5×", "at 2×", "at 3×", "peak MB", "errors just after"], rows
-    )
+    print_table(["", "peak", "kept at three times that, %", "peak MB", "errors just after"], rows)
 
 
 def tests() -> None:

@@ -61,8 +61,8 @@ absl::Status Batcher::Submit(Job job) {
     }
     // Were all admitted, each would be answered just too late.
     if (in_one_turn_ > 0 && recent_calls_ > 0) {
-      const absl::Duration wait =
-          recent_time_ * (static_cast<double>(in_one_turn_) / recent_calls_ / options_.workers);
+      const absl::Duration wait = recent_time_ * (static_cast<double>(in_flight_ + in_one_turn_) /
+                                                  recent_calls_ / options_.workers);
       if (accepted->time + 2 * wait > accepted->job.deadline)
         return absl::ResourceExhaustedError("the server's queue is too long for this deadline");
     }
@@ -95,6 +95,7 @@ std::vector<Batcher::Share> Batcher::Take() {
     }
     room -= share.calls.size();
     queued_ -= share.calls.size();
+    in_flight_ += share.calls.size();
     queued_in_bulk_ -= share.accepted->is_bulk() ? share.calls.size() : 0;
     shares.push_back(std::move(share));
   }
@@ -127,6 +128,7 @@ void Batcher::Answer(std::span<const Share> shares) {
 
   constexpr double kMemory = 0.9;
   const std::scoped_lock lock(mutex_);
+  for (const Share& share : shares) in_flight_ -= share.calls.size();
   recent_time_ = kMemory * recent_time_ + (Now() - start);
   recent_calls_ = kMemory * recent_calls_ + static_cast<double>(batch.size());
 }

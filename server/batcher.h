@@ -81,6 +81,7 @@ class Batcher {
   size_t queued_ = 0;
   size_t queued_in_bulk_ = 0;
   size_t in_one_turn_ = 0;  // The calls that will be taken before a job that joins the queue now.
+  size_t in_flight_ = 0;
 
   // Sums over recent batches, older ones counting less.
   absl::Duration recent_time_;

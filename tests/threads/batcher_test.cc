@@ -115,10 +115,10 @@ TEST(Batcher, ACallThatWouldWaitHalfOfItsTimeIsRefused) {
                            .done = [](auto) {}});
   };
   for (int i = 0; i < 5; ++i) EXPECT_TRUE(submit(absl::Hours(1)).ok());
-  busy.wait();  // Three wait.
-  EXPECT_THAT(submit(absl::Seconds(5)),
+  busy.wait();  // One is being answered, and three wait.
+  EXPECT_THAT(submit(absl::Seconds(7)),
               FailsWith(absl::StatusCode::kResourceExhausted, "deadline"));
-  EXPECT_TRUE(submit(absl::Seconds(7)).ok());
+  EXPECT_TRUE(submit(absl::Seconds(9)).ok());
   released.count_down();
 }
 
