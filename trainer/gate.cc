@@ -22,8 +22,9 @@ constexpr size_t kLeastExamples = 100;
 // Standard errors. By chance alone, three are passed about once in two years of nights.
 constexpr double kNoise = 3;
 
-// Two seeds on one log differ in hit rate by about this over the root of its events.
-constexpr double kSeedNoise = 2;
+// Two runs on a drifting log differ in hit rate by up to about this over the root of its events: by
+// 4 points for ten thousand events, and 0.4 for a million.
+constexpr double kSeedNoise = 4;
 
 constexpr double kLeastShare = 0.5;  // Of the current version's lead, events and items.
 
