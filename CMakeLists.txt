@@ -10,10 +10,12 @@ include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
 
 # From the lowest layer up; scripts/check_includes.py holds the includes to this order.
-foreach(folder proto core data graph scoring store state models recommend eval client server
+foreach(folder proto core objects data graph scoring store state models recommend eval client server
                trainer cli)
   add_subdirectory(${folder})
 endforeach()
+
+include(cmake/Install.cmake)
 
 include(CTest)
 if(BUILD_TESTING)

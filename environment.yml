@@ -22,6 +22,7 @@ dependencies:
   - libarrow=24
   - libparquet=24
   - libiconv
+  - libboost-headers=1.91
   - libopentelemetry-cpp=1.27
   - cpp-httplib=0.43
   - cli11
@@ -40,6 +41,7 @@ dependencies:
   - pyarrow=24
   - grpcio-tools
   - numpy
+  - pyyaml
   - pytest
   # Linters
   - clang=22  # clang-tidy needs its headers.

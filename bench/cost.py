@@ -1,28 +1,19 @@
 """What the second stage costs: training time and memory, and a server's CPU time a request."""
 
-import os
-import subprocess
 from pathlib import Path
 from statistics import median
 
-from harness import BUILD, print_table, serving, standard_split, train
+from harness import print_table, serving, standard_split, train
+from traffic import Target, prefixes, request, write_requests
 
 SETTINGS = ["second_stage=0", ""]
-REQUESTS = 10_000
 ROUNDS = 5
 
 
-def cpu_seconds(pid: int) -> float:
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
-
-
 def request_microseconds(store: Path, log: Path, clients: int) -> float:
+    requests = write_requests(store / "requests", map(request, prefixes(log)))
     with serving(store) as (address, pid):
-        before = cpu_seconds(pid)
-        replay = [BUILD / "bench/replay", address, log, clients, REQUESTS]
-        subprocess.run([str(part) for part in replay], check=True)
-        return 1e6 * (cpu_seconds(pid) - before) / REQUESTS
+        return float(Target(address, pid, requests).replay("callers", clients, 2)["cpu_us"])
 
 
 def row(label: str, first_stage: float, both: float) -> list[str]:

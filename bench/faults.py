@@ -5,7 +5,6 @@ An argument names one of `swaps`, `overload` and `tests`.
 
 import json
 import os
-import re
 import shutil
 import subprocess
 import sys
@@ -16,16 +15,13 @@ from pathlib import Path
 
 from harness import BUILD, PROGRAM, Split, load, print_table, serving, spread, standard_split, train
 from scale import log_of
+from traffic import memory_mb
 
 SPLIT = standard_split("retailrocket")
 RATE = 500
 SWAPS = 50
 ROUNDS = 5
 DEADLINE = "--deadline-ms=100"
-
-
-def memory_mb(pid: int, kind: str = "VmRSS") -> float:
-    return int(re.findall(kind + r":\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) / 1024
 
 
 def swaps() -> None:
@@ -69,9 +65,10 @@ def swaps() -> None:
 
 
 def large_shop() -> tuple[Path, Path]:
-    """A store and its log. It is barely trained, since only the cost of a request matters."""
+    """A store and its log. It is barely trained, since only the cost of a request matters, and
+    has no index, so that the cost is high."""
     log = log_of(300_000, 2_000_000)
-    choices = "--check-sessions=0 epochs=0.05 catch_up=0 ranker_examples=1000"
+    choices = "--check-sessions=0 epochs=0.05 catch_up=0 ranker_examples=1000 --index-from=1000000"
     return train(Split("large-shop", log, log, "all"), choices)[0], log
 
 

@@ -21,6 +21,8 @@ DATA = Path(os.environ["SPARE_DATA_DIR"])
 # Named for the program's bytes, so that an interrupted run resumes and a new build starts afresh.
 WORK = BUILD / "bench-results" / hashlib.sha256(PROGRAM.read_bytes()).hexdigest()[:12]
 
+CORES = sorted(os.sched_getaffinity(0))
+
 Json = dict[str, Any]
 
 
@@ -72,21 +74,51 @@ def train(split: Split, choices: str = "", seed: int = 1) -> tuple[Path, Json]:
     return store, run_once(store / "train.json", "train", split.train, "--store", store, *flags)
 
 
+def exported(store: Path) -> Path:
+    run_once(store / "export.json", "models", "export", "--store", store, "--out", store / "export")
+    return store / "export"
+
+
+def grown(items: int) -> tuple[Path, int]:
+    """RetailRocket's model with at least so many items, and its number of copies: see grow.cc."""
+    source, trained = train(standard_split("retailrocket"))
+    store = WORK / f"grown-{items}"
+    if not (store / "pointers.json").exists():
+        subprocess.run([BUILD / "bench/grow", source, str(items), store], check=True)
+    return store, -(-items // trained["items"])
+
+
+def in_copies(sessions: list[list[str]], copies: int) -> list[list[str]]:
+    return [[f"{item}~{n % copies}" for item in session] for n, session in enumerate(sessions)]
+
+
 def workers() -> ThreadPoolExecutor:
     """Runs a job of one thread on each core."""
     return ThreadPoolExecutor(min(len(os.sched_getaffinity(0)), 8))
 
 
 @contextlib.contextmanager
-def serving(store: Path, *flags: object) -> Iterator[tuple[str, int]]:
+def on_one_core() -> Iterator[None]:
+    """What starts meanwhile has the first core, and what starts afterwards the others."""
+    os.sched_setaffinity(0, CORES[:1])
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, CORES[1:])
+
+
+@contextlib.contextmanager
+def serving(
+    store: Path, *flags: object, threads: int = 1, device: str = "cpu"
+) -> Iterator[tuple[str, int]]:
     """Yields a server's address and process id."""
     command = [
         str(PROGRAM),
         "serve",
         "--store",
         str(store),
-        "--threads=1",
-        "--device=cpu",
+        f"--threads={threads}",
+        f"--device={device}",
         "--json",
     ]
     command += ["--listen=127.0.0.1:0", "--metrics=127.0.0.1:0", *map(str, flags)]

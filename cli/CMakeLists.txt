@@ -1,8 +1,15 @@
 spare_library(cli
-  PUBLIC spare_client spare_server spare_trainer absl::log_globals absl::log_initialize
+  PUBLIC spare_client spare_objects spare_server spare_trainer absl::log_globals absl::log_initialize
   PRIVATE CLI11::CLI11 indicators::indicators)
 spare_embed(spare_cli demo_page.html)
-set_source_files_properties(command_line.cc PROPERTIES
+
+set(revision ${PROJECT_BINARY_DIR}/embedded/revision.h)
+add_custom_target(spare_revision BYPRODUCTS ${revision}
+  COMMAND ${CMAKE_COMMAND} -DOUTPUT=${revision} -P ${PROJECT_SOURCE_DIR}/cmake/Revision.cmake
+  COMMENT "")
+add_dependencies(spare_cli spare_revision)
+add_dependencies(spare_generated spare_revision)
+set_source_files_properties(version.cc PROPERTIES
   COMPILE_DEFINITIONS SPARE_VERSION="${PROJECT_VERSION}")
 
 add_executable(spare main.cc)

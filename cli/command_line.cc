@@ -12,6 +12,7 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
 #include "cli/log_format.h"
+#include "cli/version.h"
 #include "core/status.h"
 #include "core/text.h"
 
@@ -151,7 +152,7 @@ absl::Status FillMissingFlags(Declared& chosen, const std::list<Declared>& all) 
 
 absl::Status RunCommandLine(std::span<const Verb> verbs, int argc, const char* const* argv) {
   CLI::App program("Recommends the next product to anonymous shoppers.", "spare");
-  program.set_version_flag("--version", "spare " SPARE_VERSION);
+  program.set_version_flag("--version", VersionText);
   program.require_subcommand(0, 1);
   std::list<Declared> all;
   for (const Verb& verb : verbs) {

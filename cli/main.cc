@@ -8,9 +8,13 @@
 #include "absl/log/initialize.h"
 #include "cli/command.h"
 #include "cli/command_line.h"
+#include "cli/completions.h"
+#include "objects/objects.h"
 
 namespace spare {
 namespace {
+
+std::span<const Verb> Verbs();
 
 constexpr std::array kVerbs = {
     Verb{"", "demo", "Train on a generated shop, serve it, and show what it recommends", MakeDemo},
@@ -22,6 +26,8 @@ constexpr std::array kVerbs = {
     Verb{"", "items", "Send an item file to a server as live updates", MakeItems},
     Verb{"", "load", "Replay sessions to a server at a fixed rate, and measure it", MakeLoad},
     Verb{"", "graph", "Show or export a version's item graph", MakeGraph},
+    Verb{"", "completions", "Print the script that completes spare in bash or zsh",
+         [] { return MakeCompletions(Verbs()); }},
     Verb{"", "models", "Look after a store's versions"},
     Verb{"models", "list", "List the versions", MakeModelsList},
     Verb{"models", "show", "Say how a version was trained, and how well it did", MakeModelsShow},
@@ -34,6 +40,8 @@ constexpr std::array kVerbs = {
     Verb{"models", "canary", "Give a version a share of the traffic", MakeModelsCanary},
     Verb{"models", "prune", "Delete old versions", MakeModelsPrune},
 };
+
+std::span<const Verb> Verbs() { return kVerbs; }
 
 void SetUpProcess() {
   // gRPC logs the failures that it also returns, and we report those.
@@ -59,6 +67,7 @@ int ExitCode(const absl::Status& status) {
 int main(int argc, char** argv) {
   spare::SetUpProcess();
   absl::Status status = spare::RunCommandLine(spare::kVerbs, argc, argv);
+  spare::objects::Disconnect();
   if (!std::cout.flush()) status.Update(absl::UnavailableError("cannot write the output"));
   if (!status.ok()) std::cerr << "spare: " << status.message() << "\n";
   return spare::ExitCode(status);

@@ -108,6 +108,7 @@ class Show : public Command {
                                 training.events(), training.items())},
         {"last event", training.has_last_event_at() ? TimeText(training.last_event_at())
                                                     : "the log had no times"},
+        {"index", IndexText(training)},
         {"size", absl::StrFormat("%.1f MB", bytes / 1e6)},
     });
     std::cout << "\n" << VerdictText(training.verdict());

@@ -79,4 +79,11 @@ void PrintItems(const v1::RecommendResponse& reply, std::span<const std::string>
   PrintColumns(rows);
 }
 
+std::string IndexText(const store::v1::Training& training) {
+  if (!training.has_index()) return "none; every item is scored";
+  const store::v1::Index& index = training.index();
+  return absl::StrFormat("%d of %d clusters are searched, which finds %.2f%% of an exact top 20",
+                         index.probes(), index.clusters(), 100 * index.recall());
+}
+
 }  // namespace spare

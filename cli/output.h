@@ -5,6 +5,7 @@
 
 #include "absl/time/time.h"
 #include "nlohmann/json_fwd.hpp"
+#include "spare/store/v1/version.pb.h"
 #include "spare/v1/recommender.pb.h"
 
 namespace spare {
@@ -26,5 +27,7 @@ void PrintColumns(std::span<const std::vector<std::string>> rows);
 // Prints a reply's items, with `attributes` beside them and any explanations.
 void PrintItems(const v1::RecommendResponse& reply, std::span<const std::string> attributes,
                 const std::function<std::string(const std::string&)>& name);
+
+std::string IndexText(const store::v1::Training& training);
 
 }  // namespace spare

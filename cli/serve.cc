@@ -15,43 +15,51 @@ namespace {
 class Serve : public Command {
  public:
   std::vector<Flag> Flags() override {
-    return {
-        StoreFlag(options_.store),
-        {"--listen", &options_.addresses.listen, "HOST:PORT for gRPC"},
-        {"--http", &options_.addresses.http, "HOST:PORT for the same calls as HTTP and JSON"},
-        {"--metrics", &options_.addresses.metrics, "HOST:PORT for Prometheus"},
-        ThreadsFlag(options_.threads),
-        DeviceFlag(device_),
-        {"--admin-token-file", &token_file_,
-         "Turns live item updates on, for callers with the token in this file"},
-        {"--state", &options_.state,
-         "The folder of live item state; by default, state/ in the store"},
-        {"--tls-cert", &options_.tls.cert, "Turns TLS on: the certificate and its chain, as PEM"},
-        {"--tls-key", &options_.tls.key, "Its private key"},
-        {"--tls-client-ca", &options_.tls.client_ca,
-         "Admit only clients with a certificate from these authorities"},
-        {.names = "--max-queue",
-         .value = &options_.max_queued,
-         .help = "Most sessions that may wait; batch calls get half",
-         .min = 2},
-        {.names = "--poll-seconds",
-         .value = &poll_seconds_,
-         .help = "How often to look for a new version",
-         .max = 86400},
-        {.names = "--drain-seconds",
-         .value = &drain_seconds_,
-         .help = "How long to go on answering, not ready, after SIGTERM",
-         .max = 3600},
-        {"--shown-log", &options_.shown_log,
-         "Append each reply's id, version and items to this file"},
-        {"--log-sessions", &options_.log_sessions, "And its session"},
-        {"--otlp-endpoint", &options_.otlp_endpoint, "Send traces to this OTLP/HTTP URL"},
-        {.names = "--trace-share",
-         .value = &options_.trace_share,
-         .help = "The share to trace of calls that bring no trace",
-         .max = 1},
-        {"--json", &json_, "Once listening, print the addresses as one JSON object"},
-    };
+    return WithStateFlags(
+        options_.state,
+        {
+            StoreFlag(options_.store),
+            {"--listen", &options_.addresses.listen, "HOST:PORT for gRPC"},
+            {"--http", &options_.addresses.http, "HOST:PORT for the same calls as HTTP and JSON"},
+            {"--health", &options_.addresses.health,
+             "HOST:PORT for gRPC health checks alone, without TLS"},
+            {"--metrics", &options_.addresses.metrics, "HOST:PORT for Prometheus"},
+            ThreadsFlag(options_.threads),
+            DeviceFlag(device_),
+            ExactFlag(options_.exact),
+            {"--admin-token-file", &token_file_,
+             "Turns live item updates on, for callers with the token in this file"},
+            {"--tls-cert", &options_.tls.cert,
+             "Turns TLS on: the certificate and its chain, as PEM"},
+            {"--tls-key", &options_.tls.key, "Its private key"},
+            {"--tls-client-ca", &options_.tls.client_ca,
+             "Admit only clients with a certificate from these authorities"},
+            {.names = "--max-queue",
+             .value = &options_.max_queued,
+             .help = "Most sessions that may wait; batch calls get half",
+             .min = 2},
+            {.names = "--poll-seconds",
+             .value = &poll_seconds_,
+             .help = "How often to look for a new version",
+             .max = 86400},
+            {.names = "--drain-seconds",
+             .value = &drain_seconds_,
+             .help = "How long to go on answering, not ready, after SIGTERM",
+             .max = 3600},
+            {.names = "--connection-seconds",
+             .value = &connection_seconds_,
+             .help = "Ask gRPC clients to reconnect this often, so that they find new replicas",
+             .max = 86400},
+            {"--shown-log", &options_.shown_log,
+             "Append each reply's id, version and items to this file"},
+            {"--log-sessions", &options_.log_sessions, "And its session"},
+            {"--otlp-endpoint", &options_.otlp_endpoint, "Send traces to this OTLP/HTTP URL"},
+            {.names = "--trace-share",
+             .value = &options_.trace_share,
+             .help = "The share to trace of calls that bring no trace",
+             .max = 1},
+            {"--json", &json_, "Once listening, print the addresses as one JSON object"},
+        });
   }
 
   absl::Status Run() override {
@@ -61,6 +69,7 @@ class Serve : public Command {
       SPARE_ASSIGN_OR_RETURN(options_.admin_token, ReadToken(token_file_));
     }
     options_.poll_interval = std::max(absl::Seconds(poll_seconds_), absl::Milliseconds(10));
+    options_.connection_age = absl::Seconds(connection_seconds_);
     options_.log = LogLine;
     SPARE_ASSIGN_OR_RETURN(const auto server, Server::Start(options_));
     Announce(*server);
@@ -73,8 +82,8 @@ class Serve : public Command {
 
  private:
   void Announce(const Server& server) const {
-    const auto& [listen, metrics, http] = server.addresses();
-    const Recommender::Shared current = server.serving()->current;
+    const auto& [listen, metrics, http, health] = server.addresses();
+    const Recommender::Shared current = server.deployed()->current;
     const v1::GetModelResponse info =
         current == nullptr ? v1::GetModelResponse() : current->Describe();
     LogLine(
@@ -85,8 +94,11 @@ class Serve : public Command {
                      " on ", listen, http.empty() ? "" : " and over HTTP on " + http,
                      ", with metrics at http://", metrics, "/metrics"));
     if (json_)
-      PrintJson(
-          {{"version", info.version()}, {"listen", listen}, {"http", http}, {"metrics", metrics}});
+      PrintJson({{"version", info.version()},
+                 {"listen", listen},
+                 {"http", http},
+                 {"metrics", metrics},
+                 {"health", health}});
   }
 
   ServerOptions options_;
@@ -94,6 +106,7 @@ class Serve : public Command {
   std::string token_file_;
   double poll_seconds_ = 1;
   double drain_seconds_ = 0;
+  double connection_seconds_ = 0;
   bool json_ = false;
 };
 

@@ -10,12 +10,19 @@ namespace spare {
 Flag JsonFlag(bool& json) { return {"--json", &json, "Print one JSON object"}; }
 
 Flag StoreFlag(std::string& store) {
-  return {.names = "--store", .value = &store, .help = "The folder of versions", .required = true};
+  return {.names = "--store",
+          .value = &store,
+          .help = "The folder of versions, or s3://BUCKET/PREFIX",
+          .required = true};
 }
 
 Flag DeviceFlag(std::string& device) {
   device = "auto";
   return {"--device", &device, "cpu, cuda, or auto for the GPU where there is one"};
+}
+
+Flag ExactFlag(bool& exact) {
+  return {"--exact", &exact, "Score every item, even if the version has an index"};
 }
 
 Flag ThreadsFlag(int& threads) {
@@ -35,6 +42,17 @@ Flag KeepFlag(int& keep, int least) {
               "Delete all but this many of the newest versions, the current one, the canary and "
               "the rollback target",
           .min = least};
+}
+
+std::vector<Flag> WithStateFlags(StateOptions& state, const std::vector<Flag>& others) {
+  std::vector<Flag> flags = others;
+  flags.insert(flags.end(),
+               {{"--state", &state.location,
+                 "Live item state: a folder, by default state/ in the store, or redis://HOST:PORT "
+                 "to share it (rediss:// for TLS)"},
+                {"--state-password-file", &state.password_file, "The password for that address"},
+                {"--state-ca", &state.ca_file, "The authorities to trust for it, as PEM"}});
+  return flags;
 }
 
 absl::StatusOr<std::string> ReadToken(const std::string& path) {

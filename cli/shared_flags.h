@@ -5,6 +5,7 @@
 #include "absl/status/statusor.h"
 #include "cli/command.h"
 #include "core/threads.h"
+#include "state/item_store.h"
 #include "store/store.h"
 
 // Flags that several commands have, and what is done with them.
@@ -13,8 +14,12 @@ namespace spare {
 Flag JsonFlag(bool& json);
 Flag StoreFlag(std::string& store);
 Flag DeviceFlag(std::string& device);
+Flag ExactFlag(bool& exact);
 Flag ThreadsFlag(int& threads);
 Flag KeepFlag(int& keep, int least);
+
+// Returns `others`, followed by the flags for live item state.
+std::vector<Flag> WithStateFlags(StateOptions& state, const std::vector<Flag>& others);
 
 // The token in a file, without the white space around it.
 absl::StatusOr<std::string> ReadToken(const std::string& path);

@@ -11,14 +11,14 @@ namespace spare {
 
 std::vector<Flag> SubjectFlags::With(const std::vector<Flag>& others) {
   std::vector<Flag> flags = {
-      {"--store", &store, "Load the model from this folder of versions"},
-      {"--state", &state, "The folder of live item state, if it is not in the store"},
+      {"--store", &store, "Load the model from this folder of versions, or s3://BUCKET/PREFIX"},
       {"--model-version", &version,
        "A version other than the current one: a stored one, or a server's canary"},
       DeviceFlag(device),
+      ExactFlag(exact),
   };
   flags.insert(flags.end(), others.begin(), others.end());
-  return client.With(flags, /*required=*/false);
+  return client.With(WithStateFlags(state, flags), /*required=*/false);
 }
 
 absl::StatusOr<Subject> SubjectFlags::Open(bool one_version) const {
@@ -36,8 +36,9 @@ absl::StatusOr<Subject> SubjectFlags::Open(bool one_version) const {
   SPARE_ASSIGN_OR_RETURN(const Device chosen, ChooseDevice(device));
   const Store versions(store);
   SPARE_ASSIGN_OR_RETURN(const std::string name, VersionOrCurrent(versions, version));
-  SPARE_ASSIGN_OR_RETURN(auto recommender, Recommender::Open(versions, name, chosen));
+  SPARE_ASSIGN_OR_RETURN(auto recommender, Recommender::Open(versions, name, chosen, exact));
   SPARE_ASSIGN_OR_RETURN(const auto live, OpenState(versions, state, StateAccess::kPeek));
+  SPARE_RETURN_IF_ERROR(live->CatchUp().status());
   SPARE_ASSIGN_OR_RETURN(const std::vector<ItemState> states, live->GetAll());
   return SubjectOf(recommender->With(states));
 }

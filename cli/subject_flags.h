@@ -7,16 +7,18 @@
 #include "cli/client_flags.h"
 #include "cli/command.h"
 #include "eval/subject.h"
+#include "state/item_store.h"
 
 namespace spare {
 
 // Chooses what answers: a stored version loaded in this process, or a running server.
 struct SubjectFlags {
   std::string store;
-  std::string state;
+  StateOptions state;
   ClientFlags client;
   std::string version;
   std::string device;
+  bool exact = false;
 
   // Returns these flags followed by `others`.
   std::vector<Flag> With(const std::vector<Flag>& others);

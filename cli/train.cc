@@ -32,6 +32,14 @@ class Train : public Command {
         {.names = "--seed", .value = &seed_, .help = "Seeds all randomness", .max = INT32_MAX},
         {"--check-sessions", &job_.check_sessions,
          "Most sessions to hold back for the check; 0 skips it"},
+        {.names = "--index-from",
+         .value = &job_.index_from,
+         .help = "Build an approximate index for this many items or more",
+         .min = 1},
+        {.names = "--index-recall",
+         .value = &job_.index_recall,
+         .help = "The share of an exact top 20 that the index must find",
+         .max = 1},
         {"--force", &job_.force, "Make it current even if the quality gate refuses it"},
         {"--no-promote", &no_promote_, "Store it without making it current, as for a canary"},
         KeepFlag(keep_, 1),
@@ -103,6 +111,7 @@ class Train : public Command {
                                     trained.is_current ? "Published" : "Stored", trained.version,
                                     training.model(), training.items(), training.seconds(),
                                     training.device() == "cpu" ? "CPU" : "GPU");
+    if (training.has_index()) std::cout << "Index: " << IndexText(training) << ".\n";
     std::cout << VerdictText(training.verdict()) << "\n";
     if (trained.check.empty()) {
       std::cout << "No sessions were held back for a check.\n";

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "client/client.h"
@@ -30,6 +31,13 @@ struct LoadResult {
   // 0 if there were no successes.
   double Percentile(double share) const;
 };
+
+// Starts the call of this number, which runs `done` on any thread when it ends.
+using StartCall = absl::FunctionRef<void(size_t number, absl::Time deadline,
+                                         std::function<void(absl::StatusCode)> done)>;
+
+// Starts calls at a fixed rate, and returns when all have ended.
+LoadResult Pace(const LoadOptions& options, StartCall start_call);
 
 // Sends `requests` in turn at a fixed rate, without waiting for replies, so that queueing shows.
 absl::StatusOr<LoadResult> GenerateLoad(const Client& client,

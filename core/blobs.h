@@ -10,6 +10,7 @@
 #include <type_traits>
 #include <vector>
 
+#include "core/memory.h"
 #include "core/status.h"
 
 namespace spare {
@@ -41,7 +42,9 @@ absl::StatusOr<std::vector<T>> TakeArray(std::string_view name, Blobs& blobs) {
   if (bytes.size() % sizeof(T) != 0) {
     return absl::DataLossError(absl::StrCat(name, " ends in the middle of a value"));
   }
-  std::vector<T> values(bytes.size() / sizeof(T));
+  std::vector<T> values;
+  ReserveTable(bytes.size() / sizeof(T), values);
+  values.resize(bytes.size() / sizeof(T));
   if (!values.empty()) std::memcpy(values.data(), bytes.data(), bytes.size());
   return values;
 }

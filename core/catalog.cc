@@ -72,6 +72,8 @@ absl::StatusOr<Catalog> Catalog::Take(Blobs& blobs, std::string_view name) {
   store::v1::Catalog stored;
   if (!stored.ParseFromString(bytes)) return absl::DataLossError("the catalogue does not parse");
   Catalog catalog;
+  ReserveTable(stored.item_ids().size(), catalog.ids_);
+  catalog.indexes_.reserve(stored.item_ids().size());
   for (const std::string& id : stored.item_ids()) catalog.Intern(id);
   for (const auto& attribute : stored.attributes()) {
     if (attribute.values().size() != catalog.size()) {

@@ -17,28 +17,29 @@ class ItemSet {
 
   void Add(ItemIndex item) {
     if (item / kWordItems >= words_.size()) words_.resize(item / kWordItems + 1);
+    count_ += Contains(item) ? 0 : 1;
     words_[item / kWordItems] |= Bit(item);
   }
 
   void Remove(ItemIndex item) {
-    if (Contains(item)) words_[item / kWordItems] ^= Bit(item);
+    if (!Contains(item)) return;
+    words_[item / kWordItems] ^= Bit(item);
+    --count_;
   }
 
   bool Contains(ItemIndex item) const { return (word(item / kWordItems) & Bit(item)) != 0; }
 
   void Intersect(const ItemSet& other) {
     for (size_t i = 0; i < words_.size(); ++i) words_[i] &= other.word(i);
+    Recount();
   }
 
   void Subtract(const ItemSet& other) {
     for (size_t i = 0; i < words_.size(); ++i) words_[i] &= ~other.word(i);
+    Recount();
   }
 
-  size_t count() const {
-    size_t count = 0;
-    for (const uint64_t bits : words_) count += std::popcount(bits);
-    return count;
-  }
+  size_t count() const { return count_; }
 
   // Ascending, from `first`, which is a multiple of kWordItems, to below `end`; at most `limit`.
   std::vector<ItemIndex> items(size_t first = 0, size_t end = SIZE_MAX,
@@ -64,7 +65,13 @@ class ItemSet {
   static uint64_t Bit(ItemIndex item) { return uint64_t{1} << item % kWordItems; }
   uint64_t word(size_t i) const { return i < words_.size() ? words_[i] : 0; }
 
+  void Recount() {
+    count_ = 0;
+    for (const uint64_t bits : words_) count_ += bits == 0 ? 0 : std::popcount(bits);
+  }
+
   std::vector<uint64_t> words_;
+  size_t count_ = 0;
 };
 
 }  // namespace spare

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <atomic>
+#include <condition_variable>
 #include <cstdint>
 #include <fstream>
+#include <mutex>
 #include <string>
 #include <thread>
 #include <vector>
@@ -53,6 +55,17 @@ void ParallelFor(size_t count, int threads, absl::FunctionRef<void(size_t, int)>
     helpers.emplace_back(run, thread);
   }
   run(0);
+}
+
+std::jthread Every(absl::Duration interval, std::function<void()> work) {
+  return std::jthread([interval, work = std::move(work)](const std::stop_token& stop) {
+    std::mutex mutex;
+    std::unique_lock lock(mutex);
+    std::condition_variable_any never;
+    while (!never.wait_for(lock, stop, absl::ToChronoNanoseconds(interval),
+                           [&] { return stop.stop_requested(); }))
+      work();
+  });
 }
 
 }  // namespace spare

@@ -1,5 +1,7 @@
 #include "data/input.h"
 
+#include <sys/stat.h>
+
 #include <algorithm>
 #include <cerrno>
 #include <cstdio>
@@ -7,12 +9,15 @@
 #include <set>
 #include <system_error>
 
+#include "absl/strings/match.h"
+#include "absl/time/clock.h"
 #include "arrow/buffer.h"
 #include "arrow/io/buffered.h"
 #include "arrow/io/compressed.h"
 #include "arrow/util/compression.h"
 #include "core/status.h"
 #include "core/text.h"
+#include "objects/objects.h"
 
 namespace spare {
 namespace {
@@ -52,12 +57,13 @@ class FileStream : public arrow::io::InputStream {
   int64_t position_ = 0;
 };
 
-arrow::Status OpenStream(std::FILE* file, Input& input) {
+arrow::Status OpenStream(std::shared_ptr<arrow::io::InputStream> raw, int64_t buffer_bytes,
+                         Input& input) {
   static const auto kGzip = arrow::util::Codec::Create(arrow::Compression::GZIP).ValueOrDie();
   static const auto kZstd = arrow::util::Codec::Create(arrow::Compression::ZSTD).ValueOrDie();
   ARROW_ASSIGN_OR_RAISE(const auto buffered,
-                        arrow::io::BufferedInputStream::Create(4096, arrow::default_memory_pool(),
-                                                               std::make_shared<FileStream>(file)));
+                        arrow::io::BufferedInputStream::Create(
+                            buffer_bytes, arrow::default_memory_pool(), std::move(raw)));
   ARROW_ASSIGN_OR_RAISE(const std::string_view start, buffered->Peek(4));
   if (start == "PK\3\4")
     return arrow::Status::Invalid(
@@ -91,6 +97,21 @@ absl::StatusOr<std::vector<std::string>> FilesBelow(const std::string& folder) {
   return files;
 }
 
+absl::StatusOr<std::vector<std::string>> ObjectsAt(const std::string& url) {
+  const absl::Status one = objects::Find(url).status();
+  if (one.ok()) return std::vector{url};
+  if (!absl::IsNotFound(one)) return one;
+  SPARE_ASSIGN_OR_RETURN(const std::vector<objects::Object> below, objects::List(url));
+  std::vector<std::string> files;
+  for (const objects::Object& object : below) {
+    const std::string_view rest = std::string_view(object.url).substr(url.size() - 1);
+    if (!absl::StrContains(rest, "/.") && !absl::StrContains(rest, "/_"))
+      files.push_back(object.url);
+  }
+  if (files.empty()) return BadInput("there are no objects at ", Printable(url));
+  return files;
+}
+
 }  // namespace
 
 absl::StatusOr<std::vector<std::string>> ListFiles(std::span<const std::string> paths) {
@@ -98,7 +119,9 @@ absl::StatusOr<std::vector<std::string>> ListFiles(std::span<const std::string> 
   std::error_code reported_on_opening;
   for (const std::string& path : paths) {
     std::vector<std::string> found = {path};
-    if (fs::is_directory(path, reported_on_opening)) {
+    if (objects::IsUrl(path)) {
+      SPARE_ASSIGN_OR_RETURN(found, ObjectsAt(path));
+    } else if (fs::is_directory(path, reported_on_opening)) {
       SPARE_ASSIGN_OR_RETURN(found, FilesBelow(path));
     }
     files.insert(files.end(), found.begin(), found.end());
@@ -114,12 +137,33 @@ absl::StatusOr<std::vector<std::string>> ListFiles(std::span<const std::string> 
 
 absl::StatusOr<Input> Input::Open(const std::string& path) {
   Input input = {.name = path == "-" ? "standard input" : Printable(path)};
-  std::FILE* const file = path == "-" ? stdin : std::fopen(path.c_str(), "rb");
-  const arrow::Status status = file == nullptr
-                                   ? arrow::Status::IOError(std::generic_category().message(errno))
-                                   : OpenStream(file, input);
-  if (!status.ok()) return BadInput("cannot read ", input.name, ": ", status.message());
+  arrow::Status status;
+  if (objects::IsUrl(path)) {
+    SPARE_ASSIGN_OR_RETURN(input.object, objects::Open(path));
+    status = OpenStream(input.object, 8 << 20, input);  // Each read is a request.
+  } else if (std::FILE* const file = path == "-" ? stdin : std::fopen(path.c_str(), "rb")) {
+    status = OpenStream(std::make_shared<FileStream>(file), 4096, input);
+  } else {
+    status = arrow::Status::IOError(std::generic_category().message(errno));
+  }
+  if (!status.ok()) return input.Failure(status.message());
   return input;
+}
+
+absl::Status Input::Failure(std::string_view message) const {
+  const bool may_pass = object != nullptr && absl::StrContains(message, "AWS Error");
+  return {may_pass ? absl::StatusCode::kUnavailable : absl::StatusCode::kInvalidArgument,
+          absl::StrCat("cannot read ", name, ": ", Printable(message))};
+}
+
+absl::StatusOr<absl::Time> SavedAt(const std::string& path) {
+  if (objects::IsUrl(path)) {
+    SPARE_ASSIGN_OR_RETURN(const objects::Object object, objects::Find(path));
+    return object.written;
+  }
+  struct stat found = {};
+  return path != "-" && stat(path.c_str(), &found) == 0 ? absl::TimeFromTimespec(found.st_mtim)
+                                                        : absl::Now();
 }
 
 std::string Place::Text() const { return absl::StrCat(file, ", ", unit, " ", number); }

@@ -7,10 +7,12 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "absl/time/time.h"
 
 namespace arrow::io {
 class InputStream;
-}
+class RandomAccessFile;
+}  // namespace arrow::io
 
 namespace spare {
 
@@ -19,14 +21,22 @@ namespace spare {
 // error.
 absl::StatusOr<std::vector<std::string>> ListFiles(std::span<const std::string> paths);
 
-// The bytes of a file, or of standard input for "-", unpacked if they are gzip or zstd.
+// The bytes of a file or an s3:// object, or of standard input for "-", unpacked if they are gzip
+// or zstd.
 struct Input {
   static absl::StatusOr<Input> Open(const std::string& path);
 
+  // A failure to read it. That is bad input, unless object storage failed and a retry may succeed.
+  absl::Status Failure(std::string_view message) const;
+
   std::string name;  // For messages.
   std::shared_ptr<arrow::io::InputStream> stream;
+  std::shared_ptr<arrow::io::RandomAccessFile> object;  // Null unless it is in a bucket.
   bool is_parquet = false;
 };
+
+// When a file was last written. For standard input, now.
+absl::StatusOr<absl::Time> SavedAt(const std::string& path);
 
 // A line of a text file, or a row of a Parquet file.
 struct Place {

@@ -1,7 +1,5 @@
 #include "data/item_file.h"
 
-#include <sys/stat.h>
-
 #include <algorithm>
 #include <deque>
 #include <map>
@@ -175,8 +173,8 @@ absl::StatusOr<ItemTable> ReadItemTable(const std::string& path, const ItemFileO
   ItemRows rows(options.id_column);
   absl::Time saved_at = absl::Now();
   for (const std::string& file : files) {
-    if (struct stat found = {}; file != "-" && stat(file.c_str(), &found) == 0)
-      saved_at = std::min(saved_at, absl::TimeFromTimespec(found.st_mtim));
+    SPARE_ASSIGN_OR_RETURN(const absl::Time time, SavedAt(file));
+    saved_at = std::min(saved_at, time);
     SPARE_RETURN_IF_ERROR(ReadTable(file, options.encoding, rows));
   }
   ItemTable table = rows.Finish();

@@ -11,7 +11,6 @@
 #include "arrow/record_batch.h"
 #include "core/catalog.h"
 #include "core/status.h"
-#include "core/text.h"
 #include "data/table.h"
 #include "parquet/arrow/reader.h"
 #include "parquet/arrow/schema.h"
@@ -76,6 +75,7 @@ arrow::Result<Texts> ToTexts(std::shared_ptr<arrow::Array> array) {
 // Parquet is read from its end, so a pipe's bytes are held in memory.
 arrow::Result<std::shared_ptr<arrow::io::RandomAccessFile>> Seekable(const std::string& path,
                                                                      const Input& input) {
+  if (input.object != nullptr) return input.object;
   if (path != "-" && std::filesystem::is_regular_file(path))
     return arrow::io::ReadableFile::Open(path);
   std::string bytes;
@@ -140,8 +140,7 @@ absl::Status ReadParquet(const std::string& path, const Input& input, RowSink& s
     const arrow::Status read = ReadRows(path, input, sink, refusal);
     return read.ok() ? absl::OkStatus() : absl::DataLossError(read.message());
   });
-  return status.ok() ? refusal
-                     : BadInput("cannot read ", input.name, ": ", Printable(status.message()));
+  return status.ok() ? refusal : input.Failure(status.message());
 }
 
 }  // namespace spare

@@ -68,7 +68,7 @@ absl::StatusOr<bool> TextFile::ReadMore(size_t line) {
     undecoded_.resize(kept + wanted);
     const arrow::Result<int64_t> count =
         input_.stream->Read(static_cast<int64_t>(wanted), &undecoded_[kept]);
-    if (!count.ok()) return BadInput("cannot read ", name(), ": ", count.status().message());
+    if (!count.ok()) return input_.Failure(count.status().message());
     undecoded_.resize(kept + *count);
     ended_ = *count < wanted;
     Decode();

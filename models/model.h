@@ -31,6 +31,8 @@ struct Query {
 
   // The mask allows just k items, which the caller wants in order.
   bool is_list = false;
+
+  size_t probes = 0;  // As in ScoreQuery.
 };
 
 // How a session led to an item that is not in it.

@@ -21,7 +21,7 @@ std::string NewRequestId() {
 
 }  // namespace
 
-absl::Status Answer::Begin() {
+absl::Status Answer::Begin(size_t probes) {
   const v1::RecommendRequest& request = *call_->request;
   SPARE_RETURN_IF_ERROR(CheckLimits(request));
   for (const std::string& name : request.return_attributes()) {
@@ -34,6 +34,7 @@ absl::Status Answer::Begin() {
   Query query = {ReadSession(unlike),
                  static_cast<size_t>(request.k() == 0 ? kDefaultK : request.k()),
                  std::move(rules.mask), std::move(rules.boosts)};
+  query.probes = probes;
   if (!inventory_->new_items().empty()) query.new_items = &inventory_->new_items();
   if (call_->list != nullptr) {
     ReadList(query);

@@ -19,8 +19,8 @@ class Answer {
   Answer(Call& call, const LoadedVersion& version, const Inventory& inventory)
       : call_(&call), version_(&version), inventory_(&inventory) {}
 
-  // Turns the request into the model's terms.
-  absl::Status Begin();
+  // Turns the request into the model's terms. `probes` is as in Query.
+  absl::Status Begin(size_t probes);
 
   const Model& model() const { return *version_->model; }
   bool wants_model() const { return wants_model_; }

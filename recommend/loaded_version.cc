@@ -3,6 +3,7 @@
 #include "core/status.h"
 #include "models/popularity.h"
 #include "models/registry.h"
+#include "scoring/cluster_index.h"
 
 namespace spare {
 namespace {
@@ -51,10 +52,15 @@ absl::StatusOr<std::shared_ptr<const LoadedVersion>> LoadedVersion::Load(Version
   SPARE_ASSIGN_OR_RETURN(loaded->popular, TakeArray<ScoredItem>(kPopularBlob, blobs));
   for (ScoredItem& scored : loaded->popular) scored.score = LogOdds(scored.score);
   SPARE_ASSIGN_OR_RETURN(loaded->standing, TakeArray<float>(kStandingBlob, blobs));
+  const bool has_index = device == Device::kCpu && ClusterIndex::IsIn(blobs);
   SPARE_ASSIGN_OR_RETURN(loaded->model, architecture->load(blobs, device));
   loaded->collapse_repeats = version.manifest.training().collapse_repeats();
   loaded->info = Describe(version.manifest, loaded->catalog.size(),
                           architecture->is_baseline ? Device::kCpu : device);
+  if (has_index) {
+    loaded->probes = version.manifest.training().index().probes();
+    loaded->info.set_index_recall(version.manifest.training().index().recall());
+  }
   return loaded;
 }
 

@@ -27,6 +27,9 @@ class LoadedVersion {
 
   static absl::StatusOr<std::shared_ptr<const LoadedVersion>> Load(Version version, Device device);
 
+  // Whether it was trained on the item, or its item file lists it.
+  bool Knows(std::string_view id) const { return catalog.Find(id) || listing.Find(id); }
+
   // Built at the first call, since many shops have no new items.
   const Likeness& likeness() const;
 
@@ -36,6 +39,7 @@ class LoadedVersion {
   Ranking popular;  // All trained items, scored by log-odds.
   std::vector<float> standing;
   bool collapse_repeats = false;
+  size_t probes = 0;  // 0 if no index was loaded.
   std::unique_ptr<Model> model;
   v1::GetModelResponse info;
 

@@ -6,6 +6,7 @@
 #include "recommend/answer.h"
 #include "recommend/limits.h"
 #include "recommend/self_test.h"
+#include "scoring/cluster_index.h"
 
 namespace spare {
 namespace {
@@ -30,18 +31,20 @@ bool AskModel(std::span<Answer> answers) {
 }  // namespace
 
 absl::StatusOr<Recommender::Shared> Recommender::Open(const Store& store, std::string_view version,
-                                                      Device device) {
-  const auto wanted = [](std::string_view blob) {
-    return !blob.starts_with(kSessionsBlob) && !blob.ends_with(".safetensors");
+                                                      Device device, bool exact) {
+  const auto wanted = [&](std::string_view blob) {
+    return !blob.starts_with(kSessionsBlob) && !blob.ends_with(".safetensors") &&
+           !(exact && ClusterIndex::IsBlob(blob));
   };
   SPARE_ASSIGN_OR_RETURN(Version stored, store.Read(version, wanted));
   const auto load = [&]() -> absl::StatusOr<Shared> {
     SPARE_ASSIGN_OR_RETURN(const std::string test, TakeBlob(kSelfTestBlob, stored.blobs));
     SPARE_ASSIGN_OR_RETURN(auto loaded, LoadedVersion::Load(std::move(stored), device));
     auto recommender = std::make_shared<Recommender>(std::move(loaded));
-    // Without new items, so that a later program may treat those otherwise.
+    // Without new items or the index, so that a later program may treat those otherwise.
     SPARE_RETURN_IF_ERROR(RunSelfTest(test, *recommender));
     recommender->inventory_.AddListing();
+    recommender->probes_ = recommender->version_->probes;
     return recommender;
   };
   auto recommender = load();
@@ -76,7 +79,7 @@ void Recommender::AnswerAll(std::span<Call> calls) {
     if (call.status.ok())
       call.status =
           answers.emplace_back(call, call.recommender->version(), call.recommender->inventory())
-              .Begin();
+              .Begin(call.recommender->probes_);
   }
   while (AskModel(answers)) continue;
   for (Answer& answer : answers) answer.Finish();
@@ -99,15 +102,18 @@ absl::StatusOr<v1::BatchRecommendResponse> Recommender::BatchRecommend(
   return results;
 }
 
-void Recommender::WarmUp() const {
+absl::Status Recommender::WarmUp() const {
   v1::BatchRecommendRequest batch;
   v1::Session session;
   for (size_t i = 0; i < std::min<size_t>(version_->popular.size(), 10); ++i)
     session.add_events()->set_item_id(inventory_.id(version_->popular[i].item));
   for (size_t size = 1; size <= kBatchSize; size *= 4) {
     while (batch.requests().size() < size) *batch.add_requests()->mutable_session() = session;
-    BatchRecommend(batch).IgnoreError();
+    SPARE_ASSIGN_OR_RETURN(const v1::BatchRecommendResponse replies, BatchRecommend(batch));
+    if (replies.results(0).has_error())
+      return absl::InternalError(replies.results(0).error().message());
   }
+  return absl::OkStatus();
 }
 
 v1::GetModelResponse Recommender::Describe() const {

@@ -21,8 +21,9 @@ class Recommender {
   // The most calls that are worth answering at once.
   static constexpr size_t kBatchSize = 64;
 
-  // Reads, verifies and self-tests a stored version.
-  static absl::StatusOr<Shared> Open(const Store& store, std::string_view version, Device device);
+  // Reads, verifies and self-tests a stored version. With `exact`, any index is left out.
+  static absl::StatusOr<Shared> Open(const Store& store, std::string_view version, Device device,
+                                     bool exact = false);
 
   // Loads a model that a learner has just made from `history`, whose items `catalog` names.
   static absl::StatusOr<Shared> OfLearned(std::string_view model, Blobs blobs,
@@ -46,7 +47,7 @@ class Recommender {
       const v1::BatchRecommendRequest& batch) const;
 
   // Fills this thread's buffers and the libraries' caches, by asking about popular items.
-  void WarmUp() const;
+  absl::Status WarmUp() const;
 
   v1::GetModelResponse Describe() const;
   const std::string& name() const { return version_->info.version(); }
@@ -56,6 +57,7 @@ class Recommender {
  private:
   std::shared_ptr<const LoadedVersion> version_;
   Inventory inventory_;
+  size_t probes_ = 0;
 };
 
 }  // namespace spare

@@ -1,5 +1,6 @@
 #include "scoring/device.h"
 
+#include <ATen/DeviceAccelerator.h>
 #include <ATen/Parallel.h>
 #include <ATen/detail/CUDAHooksInterface.h>
 #include <torch/cuda.h>
@@ -11,18 +12,24 @@ namespace spare {
 
 absl::StatusOr<Device> ChooseDevice(std::string_view name) {
   if (name == "cpu") return Device::kCpu;
+  if (name == "cuda-on-cpu") return Device::kCudaOnCpu;
   if (name != "cuda" && name != "auto") {
     return BadInput("--device must be auto, cpu or cuda, not ", Quoted(name));
   }
   if (torch::cuda::is_available()) return Device::kCuda;
   if (name == "auto") return Device::kCpu;
   return BadInput("--device cuda needs a GPU, and ",
-                  at::detail::getCUDAHooks().hasCUDART()
-                      ? "none was found"
-                      : "this build has no CUDA support (build with SPARE_CUDA=1)");
+                  HasCudaSupport() ? "none was found"
+                                   : "this build has no CUDA support (build with SPARE_CUDA=1)");
 }
 
 const char* DeviceName(Device device) { return device == Device::kCuda ? "cuda" : "cpu"; }
+
+bool HasCudaSupport() { return at::detail::getCUDAHooks().hasCUDART(); }
+
+void ReleaseDeviceMemory(Device device) {
+  if (device == Device::kCuda) at::accelerator::emptyCache();
+}
 
 void SetTensorThreads(int threads) {
   // A thread's first operation would otherwise reset its count to the last that any thread set.

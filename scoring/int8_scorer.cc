@@ -1,172 +1,108 @@
 // Exact top-k from an int8 scan.
 //
-// With x and q an item and a query, and x' and q' their quantised forms,
-//   q.x = q'.x' + q.(x - x') + (q - q').x'  <=  q'.x' + |q| |x - x'| + |q - q'| |x'|
-// by Cauchy-Schwarz. The scan writes that bound for every item. The items with the best bounds are
+// The scan writes an upper bound for every item's score. The items with the best bounds are
 // rescored in float, and then any others whose bound reaches the k-th best of those scores.
 
 #include <algorithm>
-#include <array>
-#include <cmath>
 #include <limits>
-#include <numeric>
 
-#include "hwy/aligned_allocator.h"
-#include "scoring/kernels.h"
-#include "scoring/scorer.h"
+#include "scoring/quantised_table.h"
+#include "scoring/rescore.h"
 
 namespace spare {
 namespace {
 
-using kernels::kBlockItems;
-using kernels::kQuad;
 using kernels::kTileQueries;
 
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
 constexpr float kLowest = std::numeric_limits<float>::lowest();
 
-struct Quantised {
-  float scale = 0;
-  float norm = 0;
-  float error = 0;
-};
-
-// Writes whole numbers within +-max_level whose multiples are close to `vector`.
-Quantised Quantise(std::span<const float> vector, int max_level, std::span<int8_t> levels) {
-  float largest = 0;
-  for (const float value : vector) largest = std::max(largest, std::abs(value));
-  const float scale =
-      std::max(largest / static_cast<float>(max_level), std::numeric_limits<float>::min());
-  double norm = 0;
-  double error = 0;
-  for (size_t d = 0; d < vector.size(); ++d) {
-    const float level = std::rint(vector[d] / scale);
-    const double difference = vector[d] - level * scale;
-    levels[d] = static_cast<int8_t>(level);
-    norm += static_cast<double>(vector[d]) * vector[d];
-    error += difference * difference;
-  }
-  return {scale, static_cast<float>(std::sqrt(norm)), static_cast<float>(std::sqrt(error))};
-}
+// A large table is scanned in segments that stay in the cache for all of a batch. A small one is
+// not: the more bounds are seen at once, the fewer items are rescored.
+constexpr size_t kLargestWhole = 65536;
+constexpr size_t kSegment = 4096;
 
 class Int8Scorer : public Scorer {
  public:
   Int8Scorer(const ItemVectors& vectors, ItemIndex first)
-      : vectors_(vectors),
-        first_(first),
-        padded_(hwy::RoundUpTo(vectors.size(), kernels::kTileItems)),
-        quads_(hwy::DivCeil(vectors.dimensions, kQuad)),
-        levels_(padded_ * quads_ * kQuad, kernels::kItemOffset),
-        scales_(padded_),
-        errors_(padded_) {
-    std::vector<int8_t> levels(vectors.dimensions);
-    for (ItemIndex item = 0; item < vectors.size(); ++item) {
-      const Quantised quantised = Quantise(vectors[item], 127, levels);
-      scales_[item] = quantised.scale;
-      errors_[item] = quantised.error;
-      max_norm_ = std::max(max_norm_, quantised.norm + quantised.error);
-      for (size_t d = 0; d < levels.size(); ++d) {
-        const size_t quad = item / kBlockItems * quads_ + d / kQuad;
-        levels_[(quad * kBlockItems + item % kBlockItems) * kQuad + d % kQuad] += levels[d];
-      }
-    }
+      : vectors_(vectors), first_(first), table_(vectors.size(), vectors.dimensions) {
+    for (ItemIndex item = 0; item < vectors.size(); ++item) table_.Set(item, vectors[item]);
   }
 
   absl::StatusOr<std::vector<Ranking>> TopK(std::span<const ScoreQuery> queries) const override {
-    thread_local hwy::AlignedVector<float> bounds;
-    bounds.resize(std::max(bounds.size(), std::min(queries.size(), kTileQueries) * padded_));
-    std::vector<int8_t> levels(kTileQueries * quads_ * kQuad);
     std::vector<Ranking> rankings(queries.size());
+    std::vector<std::vector<int8_t>> levels(queries.size());
     std::vector<size_t> scanned;
+    std::vector<kernels::QuantisedQuery> prepared;
     for (size_t q = 0; q < queries.size(); ++q) {
-      if (queries[q].k > 0 && !ScoreFew(queries[q], rankings[q])) scanned.push_back(q);
+      if (queries[q].k == 0 || ScoreFew(queries[q], rankings[q])) continue;
+      scanned.push_back(q);
+      prepared.push_back(table_.Prepare(queries[q].vector, levels[q]));
     }
 
-    for (size_t first = 0; first < scanned.size(); first += kTileQueries) {
-      const size_t count = std::min(kTileQueries, scanned.size() - first);
-      std::array<kernels::QuantisedQuery, kTileQueries> tile{};
-      for (size_t q = 0; q < count; ++q) {
-        tile[q] = Prepare(queries[scanned[first + q]].vector,
-                          std::span(levels).subspan(q * quads_ * kQuad, vectors_.dimensions));
-        tile[q].bounds = bounds.data() + q * padded_;
-      }
-      kernels::ScanBounds({padded_, quads_, levels_.data(), scales_.data(), errors_.data()},
-                          std::span(tile).first(count));
-      for (size_t q = 0; q < count; ++q) {
-        rankings[scanned[first + q]] =
-            Select(queries[scanned[first + q]], {tile[q].bounds, padded_});
+    const size_t segment = table_.size() <= kLargestWhole ? table_.size() : kSegment;
+    thread_local hwy::AlignedVector<float> bounds;
+    bounds.resize(std::max(bounds.size(), std::min(scanned.size(), kTileQueries) * segment));
+    for (size_t i = 0; i < prepared.size(); ++i)
+      prepared[i].bounds = bounds.data() + i % kTileQueries * segment;
+
+    for (size_t row = 0; row < table_.size(); row += segment) {
+      const size_t rows = std::min(segment, table_.size() - row);
+      for (size_t first = 0; first < scanned.size(); first += kTileQueries) {
+        const size_t count = std::min(kTileQueries, scanned.size() - first);
+        kernels::ScanBounds(table_.Slice(row, rows), std::span(prepared).subspan(first, count));
+        for (size_t i = first; i < first + count; ++i)
+          Select(queries[scanned[i]], row, {prepared[i].bounds, rows}, rankings[scanned[i]]);
       }
     }
     return rankings;
   }
 
  private:
-  kernels::QuantisedQuery Prepare(std::span<const float> vector, std::span<int8_t> levels) const {
-    const Quantised quantised = Quantise(vector, kernels::MaxQueryLevel(), levels);
-    const float rounding = quantised.norm * static_cast<float>(vector.size() + 8) *
-                           std::numeric_limits<float>::epsilon();
-    return {.levels = levels.data(),
-            .level_sum = std::accumulate(levels.begin(), levels.end(), 0),
-            .scale = quantised.scale,
-            .norm = quantised.norm,
-            .slack = (quantised.error + rounding) * max_norm_};
-  }
-
-  // Adds `rows` of the vectors to `best`, scored in float, and keeps the best k.
-  void Rescore(const ScoreQuery& query, std::span<const ItemIndex> rows, Ranking& best) const {
-    std::vector<float> scores(rows.size());
-    kernels::DotProducts(query.vector, vectors_, rows, scores);
-    best.reserve(best.size() + rows.size());
-    for (size_t i = 0; i < rows.size(); ++i) {
-      const ItemIndex item = first_ + rows[i];
-      best.push_back({item, Boosted({item, scores[i]}, query.boosts)});
-    }
-    kernels::SortBest(query.k, best);
-  }
-
   // Answers without a scan if the mask allows so few items that it is quicker.
   bool ScoreFew(const ScoreQuery& query, Ranking& best) const {
-    if (query.mask.only() == nullptr) return false;
+    const ItemSet* only = query.mask.only();
     const size_t few = vectors_.size() / 64;
-    std::vector<ItemIndex> rows =
-        query.mask.only()->items(first_, first_ + vectors_.size(), few + 1);
+    if (only == nullptr || (first_ == 0 && only->count() > few)) return false;
+    std::vector<ItemIndex> rows = only->items(first_, first_ + vectors_.size(), few + 1);
     if (rows.size() > few) return false;
     std::erase_if(rows, [&](ItemIndex item) { return !query.mask.Allows(item); });
     for (ItemIndex& row : rows) row -= first_;
-    Rescore(query, rows, best);
+    Rescore(query, vectors_, first_, rows, best);
     return true;
   }
 
-  Ranking Select(const ScoreQuery& query, std::span<float> bounds) const {
-    std::ranges::fill(bounds.subspan(vectors_.size()), -kInfinity);
+  // Takes into `best` what belongs there of the rows from `row` on, which have these bounds.
+  void Select(const ScoreQuery& query, size_t row, std::span<float> bounds, Ranking& best) const {
+    const size_t first = first_ + row;
+    const size_t items = std::min(bounds.size(), vectors_.size() - row);
+    std::ranges::fill(bounds.subspan(items), -kInfinity);
     if (const ItemSet* only = query.mask.only())
-      kernels::AddByBit(only->words(first_), 0, -kInfinity, bounds);
-    for (const ItemIndex item : query.mask.excluded(first_, first_ + vectors_.size()))
-      bounds[item - first_] = -kInfinity;
+      kernels::AddByBit(only->words(first), 0, -kInfinity, bounds);
+    for (const ItemIndex item : query.mask.excluded(first, first + items))
+      bounds[item - first] = -kInfinity;
     for (const Boost& boost : query.boosts)
-      kernels::AddByBit(boost.items->words(first_), boost.amount, 0, bounds);
+      kernels::AddByBit(boost.items->words(first), boost.amount, 0, bounds);
 
-    Ranking best;
     std::vector<ItemIndex> rows;
     const auto rescore = [&](float low, float high) {
       rows.clear();
       kernels::FindBetween(bounds, low, high, rows);
-      Rescore(query, rows, best);
+      for (ItemIndex& place : rows) place += static_cast<ItemIndex>(row);
+      Rescore(query, vectors_, first_, rows, best);
     };
-    const float cut = std::max(kernels::ValueReachedBy(query.k, bounds), kLowest);
-    rescore(cut, kInfinity);
+    float cut = kInfinity;
+    if (best.size() < query.k) {
+      rows.reserve(2 * query.k);
+      cut = std::max(kernels::ValueReachedBy(query.k, bounds), kLowest);
+      rescore(cut, kInfinity);
+    }
     if (best.size() == query.k && best.back().score < cut) rescore(best.back().score, cut);
-    return best;
   }
 
   const ItemVectors& vectors_;
   ItemIndex first_;
-  size_t padded_;
-  size_t quads_;
-  hwy::AlignedVector<uint8_t> levels_;
-  std::vector<float> scales_;
-  std::vector<float> errors_;
-  float max_norm_ = 0;
+  QuantisedTable table_;
 };
 
 }  // namespace

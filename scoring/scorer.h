@@ -7,7 +7,6 @@
 #include "absl/status/statusor.h"
 #include "core/item.h"
 #include "core/item_mask.h"
-#include "scoring/device.h"
 #include "scoring/item_vectors.h"
 
 namespace spare {
@@ -17,10 +16,14 @@ struct ScoreQuery {
   size_t k = 0;
   ItemMask mask;
   std::vector<Boost> boosts;
+
+  // How many of an index's clusters to search for the best 100. With 0, the search is exact.
+  size_t probes = 0;
 };
 
-// Finds the items whose vectors have the highest dot product with a query, plus any boosts. Exact:
-// the result is that of a float brute force, ties aside. Safe to call from several threads.
+// Finds the items whose vectors have the highest dot product with a query, plus any boosts. An
+// exact search gives the result of a float brute force, ties aside. Safe to call from several
+// threads.
 class Scorer {
  public:
   virtual ~Scorer() = default;
@@ -32,15 +35,5 @@ class Scorer {
 // An int8 scan on the CPU, with float rescoring. `vectors` must be finite and outlive the scorer.
 // They are those of the items from `first` on, which is a multiple of ItemSet::kWordItems.
 std::unique_ptr<Scorer> MakeInt8Scorer(const ItemVectors& vectors, ItemIndex first = 0);
-
-// A product and top-k in LibTorch, with the vectors kept on `device`. They must outlive the scorer.
-absl::StatusOr<std::unique_ptr<Scorer>> MakeTorchScorer(const ItemVectors& vectors, Device device);
-
-// The faster of the two for `device`.
-inline absl::StatusOr<std::unique_ptr<Scorer>> MakeScorer(const ItemVectors& vectors,
-                                                          Device device) {
-  if (device == Device::kCpu) return MakeInt8Scorer(vectors);
-  return MakeTorchScorer(vectors, device);
-}
 
 }  // namespace spare

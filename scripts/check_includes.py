@@ -7,6 +7,7 @@ from pathlib import Path
 
 LAYERS = [
     ["core"],
+    ["objects"],
     ["data", "graph", "scoring", "store"],
     ["models", "state"],
     ["recommend"],
@@ -18,14 +19,15 @@ LAYER_OF = {folder: layer for layer, folders in enumerate(LAYERS) for folder in 
 
 # The first part of a library's include paths, and the folders that may use it.
 LIBRARIES = {
-    "arrow": ["data"],
+    "arrow": ["objects", "data", "state"],
+    "boost": ["state"],
     "parquet": ["data"],
     "hwy": ["scoring"],
     "ATen": ["scoring", "models"],
     "c10": ["scoring", "models"],
     "torch": ["scoring", "models"],
     "rocksdb": ["store", "state"],
-    "openssl": ["store", "server"],
+    "openssl": ["store", "state", "server"],
     "inja": ["eval"],
     "grpc": ["server"],
     "grpcpp": ["client", "server"],

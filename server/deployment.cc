@@ -37,8 +37,15 @@ Recommender::Shared Serving::Find(std::string_view version) const {
   return canary != nullptr && canary->name() == version ? canary : nullptr;
 }
 
+Serving Serving::With(std::span<const ItemState> states) const {
+  return {current == nullptr ? nullptr : current->With(states),
+          canary == nullptr ? nullptr : canary->With(states), canary_percent};
+}
+
 absl::StatusOr<const Recommender*> Serving::Choose(std::string_view version) const {
-  if (current == nullptr) return absl::UnavailableError("the server has no version to serve yet");
+  if (current == nullptr)
+    return absl::UnavailableError(
+        "the server has no version to serve yet, or has not read the item state");
   if (version.empty()) return current.get();
   if (const Recommender::Shared found = Find(version)) return found.get();
   return absl::NotFoundError(absl::StrCat("model_version ", Quoted(version),
@@ -63,26 +70,55 @@ std::shared_ptr<const Serving> Deployment::serving() const {
   return serving_;
 }
 
-void Deployment::Publish(Serving serving) {
+std::shared_ptr<const Serving> Deployment::deployed() const {
+  const std::scoped_lock lock(mutex_);
+  return deployed_;
+}
+
+void Deployment::Publish(Serving serving, std::shared_ptr<const Serving>& slot) {
   std::shared_ptr<const Serving> other = std::make_shared<Serving>(std::move(serving));
   const std::scoped_lock lock(mutex_);
-  serving_.swap(other);  // The old one is freed after the lock.
+  slot.swap(other);  // The old one is freed after the lock.
+}
+
+absl::StatusOr<Serving> Deployment::WithState(Serving versions, const Serving& kept) const {
+  std::optional<std::vector<ItemState>> states;
+  for (Recommender::Shared* slot : {&versions.current, &versions.canary}) {
+    if (*slot == nullptr) continue;
+    if (Recommender::Shared same = kept.Find((*slot)->name())) {
+      *slot = std::move(same);
+      continue;
+    }
+    if (!states) {
+      SPARE_ASSIGN_OR_RETURN(states, state_->GetAll());
+    }
+    *slot = (*slot)->With(*states);
+  }
+  return versions;
 }
 
 absl::Status Deployment::Deploy(Serving wanted) {
   const std::scoped_lock writing(writing_);
-  const std::shared_ptr<const Serving> old = serving();
-  for (Recommender::Shared* slot : {&wanted.current, &wanted.canary}) {
-    if (*slot == nullptr) continue;
-    if (Recommender::Shared same = old->Find((*slot)->name())) {
-      *slot = std::move(same);
-    } else {
-      SPARE_ASSIGN_OR_RETURN(const std::vector<ItemState> states, state_->GetAll());
-      *slot = (*slot)->With(states);
-    }
+  if (is_state_known_) {
+    SPARE_ASSIGN_OR_RETURN(Serving next, WithState(wanted, *serving()));
+    Publish(std::move(next), serving_);
   }
-  Publish(std::move(wanted));
+  Publish(std::move(wanted), deployed_);
   return absl::OkStatus();
+}
+
+absl::StatusOr<std::string> Deployment::CatchUp() {
+  const std::scoped_lock writing(writing_);
+  SPARE_ASSIGN_OR_RETURN(const News news, state_->CatchUp());
+  // If what follows fails, the next call starts afresh.
+  if (!std::exchange(is_state_known_, false) || news.is_fresh_start) {
+    SPARE_ASSIGN_OR_RETURN(Serving next, WithState(*deployed(), {}));
+    Publish(std::move(next), serving_);
+  } else if (!news.states.empty()) {
+    Publish(serving()->With(news.states), serving_);
+  }
+  is_state_known_ = true;
+  return news.warning;
 }
 
 // Updates that arrive during a write share the next one, and so one wait for the disk.
@@ -106,27 +142,27 @@ absl::Status Deployment::Update(const v1::UpdateItemsRequest& request) {
 }
 
 absl::Status Deployment::Commit(std::span<Waiting* const> updates) {
-  Serving next = *serving();
-  const absl::Time now = absl::Now();
-  std::vector<ItemState> states;
+  std::vector<std::string> ids;
   absl::flat_hash_map<std::string_view, size_t> places;
   for (const Waiting* waiting : updates) {
     for (const v1::ItemUpdate& update : waiting->request->items()) {
-      const std::string& id = update.item_id();
-      const auto [place, is_first] = places.try_emplace(id, states.size());
-      if (is_first) {
-        SPARE_ASSIGN_OR_RETURN(states.emplace_back(), state_->Get(id));
-      }
-      const bool is_known = next.current == nullptr || next.current->version().catalog.Find(id) ||
-                            next.current->version().listing.Find(id);
-      ApplyUpdate(update, now, is_known, states[place->second]);
+      if (places.try_emplace(update.item_id(), ids.size()).second) ids.push_back(update.item_id());
     }
   }
-  for (Recommender::Shared* slot : {&next.current, &next.canary}) {
-    if (*slot != nullptr) *slot = (*slot)->With(states);
-  }
-  SPARE_RETURN_IF_ERROR(state_->Put(states));
-  Publish(std::move(next));
+  const Recommender::Shared current = deployed()->current;
+  Serving next;
+  SPARE_RETURN_IF_ERROR(state_->Change(ids, [&](std::span<ItemState> states) {
+    const absl::Time now = absl::Now();
+    for (const Waiting* waiting : updates) {
+      for (const v1::ItemUpdate& update : waiting->request->items()) {
+        const bool is_known = current == nullptr || current->version().Knows(update.item_id());
+        ApplyUpdate(update, now, is_known, states[places[update.item_id()]]);
+      }
+    }
+    next = serving()->With(states);  // Before the write, which must not succeed if this cannot.
+    return absl::OkStatus();
+  }));
+  Publish(std::move(next), serving_);
   return absl::OkStatus();
 }
 

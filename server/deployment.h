@@ -21,6 +21,8 @@ struct Serving {
   // Null if neither has that name.
   Recommender::Shared Find(std::string_view version) const;
 
+  Serving With(std::span<const ItemState> states) const;
+
   // The version named, or by default the current one.
   absl::StatusOr<const Recommender*> Choose(std::string_view version) const;
 
@@ -31,12 +33,22 @@ struct Serving {
 // Safe to call from several threads.
 class Deployment {
  public:
-  explicit Deployment(std::unique_ptr<ItemStore> state) : state_(std::move(state)) {}
+  explicit Deployment(std::unique_ptr<ItemStore> state)
+      : state_(std::move(state)), is_state_known_(!state_->IsShared()) {}
 
   std::shared_ptr<const Serving> serving() const;
 
-  // Puts these versions in service, with the state applied to any that were not yet.
+  // Puts these versions in service, with the state applied. If that is shared and not yet known,
+  // they wait for CatchUp.
   absl::Status Deploy(Serving wanted);
+
+  // What Deploy was last given.
+  std::shared_ptr<const Serving> deployed() const;
+
+  bool is_state_shared() const { return state_->IsShared(); }
+
+  // Puts in force what other servers have changed. Returns a warning, or nothing.
+  absl::StatusOr<std::string> CatchUp();
 
   // Returns once the update is durable and serving() has it. `request` must be within the limits.
   absl::Status Update(const v1::UpdateItemsRequest& request);
@@ -49,13 +61,18 @@ class Deployment {
   };
 
   absl::Status Commit(std::span<Waiting* const> updates);
-  void Publish(Serving serving);
+  void Publish(Serving serving, std::shared_ptr<const Serving>& slot);
+
+  // Applies the whole state to those of `versions` that `kept` lacks.
+  absl::StatusOr<Serving> WithState(Serving versions, const Serving& kept) const;
 
   std::mutex writing_;  // Held from reading the state until what follows from it is published.
   std::unique_ptr<ItemStore> state_;
+  bool is_state_known_;  // And all of it is in force.
 
   mutable std::mutex mutex_;  // Guards all below, and is held only for moments.
   std::shared_ptr<const Serving> serving_ = std::make_shared<Serving>();
+  std::shared_ptr<const Serving> deployed_ = serving_;
   std::vector<Waiting*> waiting_;
 };
 

@@ -1,3 +1,4 @@
+#include <array>
 #include <chrono>
 #include <mutex>
 #include <optional>
@@ -34,10 +35,29 @@ Caller CallerOf(const grpc::ServerContextBase* context) {
   return caller;
 }
 
+// A call's messages lie in one block, and not in a few dozen allocations.
+class ArenaMessages : public grpc::MessageAllocator<v1::RecommendRequest, v1::RecommendResponse> {
+  class Holder final : public grpc::MessageHolder<v1::RecommendRequest, v1::RecommendResponse> {
+   public:
+    Holder() {
+      set_request(google::protobuf::Arena::Create<v1::RecommendRequest>(&arena_));
+      set_response(google::protobuf::Arena::Create<v1::RecommendResponse>(&arena_));
+    }
+
+    void Release() override { delete this; }
+
+   private:
+    alignas(8) std::array<char, 6144> block_;
+    google::protobuf::Arena arena_{block_.data(), block_.size()};
+  };
+
+  Holder* AllocateMessages() override { return new Holder; }
+};
+
 // On the callback API, so that no gRPC thread waits for the batcher.
 class RecommenderService : public v1::Recommender::CallbackService {
  public:
-  explicit RecommenderService(Api& api) : api_(api) {}
+  explicit RecommenderService(Api& api) : api_(api) { SetMessageAllocatorFor_Recommend(&arenas_); }
 
  private:
   using Context = grpc::CallbackServerContext;
@@ -70,6 +90,7 @@ class RecommenderService : public v1::Recommender::CallbackService {
   }
 
   Api& api_;
+  ArenaMessages arenas_;
 };
 
 // On the synchronous API, since an update waits for the disk.
@@ -127,7 +148,8 @@ class RenewedCredentials : public grpc::ServerCredentials {
 
 class GrpcListener : public Listener {
  public:
-  GrpcListener(const std::string& address, Api& api, Certificates* certificates)
+  GrpcListener(const std::string& address, Api& api, Certificates* certificates,
+               absl::Duration connection_age, bool is_health_only)
       : api_(api), source_{certificates}, recommender_(api), catalog_(api) {
     static std::once_flag once;
     std::call_once(once, [] {
@@ -146,9 +168,17 @@ class GrpcListener : public Listener {
     // Bounds what one connection can pile up in the transport, where the batcher cannot see it.
     builder.AddChannelArgument(GRPC_ARG_MAX_CONCURRENT_STREAMS, kMaxCallsOnConnection);
     builder.SetMaxReceiveMessageSize(kMaxMessageBytes);
-    builder.RegisterService(&recommender_);
-    builder.RegisterService(&catalog_);
+    if (connection_age > absl::ZeroDuration())
+      builder.AddChannelArgument(GRPC_ARG_MAX_CONNECTION_AGE_MS,
+                                 static_cast<int>(absl::ToInt64Milliseconds(connection_age)));
+    if (!is_health_only) {
+      builder.RegisterService(&recommender_);
+      builder.RegisterService(&catalog_);
+    }
     server_ = builder.BuildAndStart();
+    if (server_ == nullptr) return;
+    UpdateHealth();
+    server_->GetHealthCheckService()->SetServingStatus("live", true);
   }
 
   ~GrpcListener() override {
@@ -157,7 +187,7 @@ class GrpcListener : public Listener {
 
   int port() const override { return server_ == nullptr ? 0 : port_; }
 
-  void UpdateHealth() override {
+  void UpdateHealth() final {
     const std::scoped_lock lock(mutex_);
     const bool is_ready = api_.IsReady();
     if (std::exchange(was_ready_, is_ready) == is_ready) return;
@@ -177,14 +207,21 @@ class GrpcListener : public Listener {
   std::unique_ptr<grpc::Server> server_;
 };
 
+std::unique_ptr<Listener> IfBound(std::unique_ptr<Listener> listener) {
+  return listener->port() == 0 ? nullptr : std::move(listener);
+}
+
 }  // namespace
 
 std::unique_ptr<Listener> ListenForGrpc(const std::string& host, int port, Api& api,
-                                        Certificates* certificates) {
-  auto listener = std::make_unique<GrpcListener>(absl::StrCat(host, ":", port), api, certificates);
-  if (listener->port() == 0) return nullptr;
-  listener->UpdateHealth();
-  return listener;
+                                        Certificates* certificates, absl::Duration connection_age) {
+  return IfBound(std::make_unique<GrpcListener>(absl::StrCat(host, ":", port), api, certificates,
+                                                connection_age, false));
+}
+
+std::unique_ptr<Listener> ListenForHealth(const std::string& host, int port, Api& api) {
+  return IfBound(std::make_unique<GrpcListener>(absl::StrCat(host, ":", port), api, nullptr,
+                                                absl::ZeroDuration(), true));
 }
 
 }  // namespace spare

@@ -1,5 +1,7 @@
 #include "server/item_views.h"
 
+#include <algorithm>
+
 #include "absl/strings/numbers.h"
 #include "absl/strings/strip.h"
 #include "core/status.h"
@@ -23,24 +25,39 @@ absl::Status ViewItem(const Recommender& recommender, const v1::GetItemRequest& 
   return absl::OkStatus();
 }
 
+// A token is VERSION/TRAINED/ID: how many trained items, and which new one, came last. New items go
+// by id, since each replica numbers them in its own order.
 absl::Status ViewPage(const Recommender& recommender, const v1::ListItemsRequest& request,
                       v1::ListItemsResponse& response) {
-  constexpr int kPageItems =
-      3000;  // Even of the longest ids, it fits a client's default limit of 4 MiB.
+  // Even of the longest ids, it fits a client's default limit of 4 MiB.
+  constexpr size_t kPageItems = 3000;
   const Inventory& inventory = recommender.inventory();
   const std::string prefix = recommender.name() + "/";
+  std::string_view last;
   ItemIndex item = 0;
   if (std::string_view token = request.page_token(); !token.empty()) {
     if (!absl::ConsumePrefix(&token, prefix))
       return absl::AbortedError("page_token is not of the current version; start again");
-    if (!absl::SimpleAtoi(token, &item) || item < 0)
+    const size_t slash = token.find('/');
+    if (slash == std::string_view::npos || !absl::SimpleAtoi(token.substr(0, slash), &item) ||
+        item < 0)
       return BadInput("page_token is not one that the server gave");
+    last = token.substr(slash + 1);
   }
-  for (; item < inventory.end() && response.item_ids().size() < kPageItems; ++item) {
-    if (item < recommender.version().catalog.size() || inventory.IsNew(item))
-      response.add_item_ids(inventory.id(item));
+  const size_t trained = recommender.version().catalog.size();
+  for (; item < trained && response.item_ids().size() < kPageItems; ++item)
+    response.add_item_ids(inventory.id(item));
+
+  std::vector<std::string_view> later;
+  for (ItemIndex next = inventory.new_items().first(); item >= trained && next < inventory.end();
+       ++next) {
+    if (inventory.id(next) > last) later.push_back(inventory.id(next));
   }
-  if (item < inventory.end()) response.set_next_page_token(absl::StrCat(prefix, item));
+  const size_t taken = std::min(later.size(), kPageItems - response.item_ids().size());
+  std::ranges::partial_sort(later, later.begin() + taken);
+  for (size_t i = 0; i < taken; ++i) response.add_item_ids(last = later[i]);
+  if (item < trained || taken < later.size())
+    response.set_next_page_token(absl::StrCat(prefix, item, "/", last));
   return absl::OkStatus();
 }
 

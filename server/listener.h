@@ -28,7 +28,11 @@ struct Page {
 // Each returns null if it cannot have the port. `certificates` may be null, for no TLS. The Api
 // and they must outlive the listener.
 std::unique_ptr<Listener> ListenForGrpc(const std::string& host, int port, Api& api,
-                                        Certificates* certificates);
+                                        Certificates* certificates, absl::Duration connection_age);
+
+// Only gRPC's health checks, without TLS, which Kubernetes' probes cannot speak.
+std::unique_ptr<Listener> ListenForHealth(const std::string& host, int port, Api& api);
+
 std::unique_ptr<Listener> ListenForHttp(const std::string& host, int port, Api& api,
                                         Certificates* certificates,
                                         std::map<std::string, Page> pages);

@@ -108,6 +108,9 @@ struct Metrics::Instruments {
   Gauge& up_to_date = Register(prometheus::BuildGauge(), "spare_model_up_to_date",
                                "1 if the versions in service are those that the store points to.")
                           .Add({});
+  Gauge& state_up_to_date = Register(prometheus::BuildGauge(), "spare_state_up_to_date",
+                                     "1 unless the item state is shared and cannot be read.")
+                                .Add({});
   Gauge& trained_at = Register(prometheus::BuildGauge(), "spare_model_trained_timestamp_seconds",
                                "When the current version was trained.")
                           .Add({});
@@ -141,6 +144,11 @@ Metrics::Metrics() : instruments_(std::make_unique<Instruments>()) {
   Instruments& all = *instruments_;
   for (size_t method = 0; method < kMethodNames.size(); ++method) {
     all.successes.push_back(&all.Requests(method, absl::StatusCode::kOk));
+    // Prometheus sees no rise in a series that appears at its first error.
+    for (const auto code :
+         {absl::StatusCode::kResourceExhausted, absl::StatusCode::kDeadlineExceeded,
+          absl::StatusCode::kInternal, absl::StatusCode::kUnavailable})
+      all.Requests(method, code);
   }
 }
 
@@ -202,6 +210,10 @@ void Metrics::CountReload(bool succeeded) {
 
 void Metrics::CountUpdatedItems(size_t items) {
   instruments_->updated_items.Increment(static_cast<double>(items));
+}
+
+void Metrics::SetStateInStep(bool is_in_step) {
+  instruments_->state_up_to_date.Set(is_in_step ? 1 : 0);
 }
 
 void Metrics::CountUnloggedReplies(size_t replies) {

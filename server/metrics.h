@@ -36,6 +36,7 @@ class Metrics {
 
   void CountReload(bool succeeded);
   void CountUpdatedItems(size_t items);
+  void SetStateInStep(bool is_in_step);
   void CountUnloggedReplies(size_t replies);
 
   // Drops the series of versions that are no longer in service.

@@ -5,11 +5,11 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <condition_variable>
 
 #include "absl/strings/str_format.h"
 #include "absl/time/clock.h"
 #include "core/status.h"
+#include "core/threads.h"
 
 namespace spare {
 namespace {
@@ -39,20 +39,23 @@ absl::StatusOr<std::vector<std::string>> StartingVersions(
 }  // namespace
 
 absl::Status Reloader::LoadFirst() {
-  const absl::StatusOr<Pointers> pointers = store_.ReadPointers();
+  absl::StatusOr<Pointers> pointers = store_.ReadPointers();
   absl::Status failure = pointers.status();
+  const Store store = absl::IsUnavailable(failure) ? store_.Copies().value_or(store_) : store_;
+  if (absl::IsUnavailable(failure)) pointers = store.ReadPointers();
   SPARE_ASSIGN_OR_RETURN(const std::vector<std::string> versions,
-                         StartingVersions(store_, pointers));
+                         StartingVersions(store, pointers));
   for (const std::string& version : versions) {
-    const absl::StatusOr<Recommender::Shared> loaded =
-        Recommender::Open(store_, version, options_.device);
+    const absl::StatusOr<Recommender::Shared> loaded = Load(store, version);
     failure.Update(loaded.status());
+    // A download that fails says nothing against this version, and the one before may be worse.
+    if (store.IsInBucket() && absl::IsUnavailable(loaded.status())) break;
     if (!loaded.ok()) continue;
     if (!failure.ok())
       options_.log(absl::StrCat("Warning: NOT serving the current version, but the last good one, ",
                                 version, ": ", failure.message()));
     SPARE_RETURN_IF_ERROR(deployment_.Deploy({*loaded}));
-    options_.on_poll(*deployment_.serving(), failure.ok());
+    options_.on_poll(*deployment_.deployed(), failure.ok());
     if (failure.ok() && !pointers->canary().empty()) Poll();
     return absl::OkStatus();
   }
@@ -60,29 +63,23 @@ absl::Status Reloader::LoadFirst() {
 }
 
 void Reloader::Watch() {
-  thread_ = std::jthread([this](const std::stop_token& stop) {
+  thread_ = Every(options_.interval, [this] {
     setpriority(PRIO_PROCESS, gettid(),
                 10);  // On Linux this is the thread's alone. Requests come first.
-    std::mutex mutex;
-    std::unique_lock lock(mutex);
-    std::condition_variable_any never;
-    while (!never.wait_for(lock, stop, absl::ToChronoNanoseconds(options_.interval),
-                           [&] { return stop.stop_requested(); })) {
-      const absl::Time start = absl::Now();
-      const absl::Status status = Catching("reloading", [&] {
-        Poll();
-        return absl::OkStatus();
-      });
-      if (!status.ok()) Fail("", status, start);
-    }
+    const absl::Time start = absl::Now();
+    const absl::Status status = Catching("reloading", [&] {
+      Poll();
+      return absl::OkStatus();
+    });
+    if (!status.ok()) Fail("", status, start);
   });
 }
 
 void Reloader::Poll() {
-  if (std::exchange(retired_, nullptr) != nullptr) malloc_trim(0);
+  if (std::exchange(retired_, nullptr) != nullptr) ReleaseMemory();
   const absl::Time start = absl::Now();
-  const std::shared_ptr<const Serving> old = deployment_.serving();
-  const absl::StatusOr<Pointers> pointers = store_.ReadPointers();
+  const std::shared_ptr<const Serving> old = deployment_.deployed();
+  const absl::StatusOr<Pointers> pointers = store_.PeekAtPointers();
   if (!pointers.ok()) {
     Fail("", pointers.status(), start);
     options_.on_poll(*old, false);
@@ -115,9 +112,23 @@ void Reloader::Poll() {
                                 "."));
     }
   }
-  const std::shared_ptr<const Serving> now = deployment_.serving();
+  const std::shared_ptr<const Serving> now = deployment_.deployed();
   options_.on_poll(*now, NameOf(now->current) == pointers->current() &&
                              NameOf(now->canary) == pointers->canary());
+}
+
+void Reloader::ReleaseMemory() const {
+  malloc_trim(0);
+  ReleaseDeviceMemory(options_.device);
+}
+
+absl::StatusOr<Recommender::Shared> Reloader::Load(const Store& store,
+                                                   const std::string& version) const {
+  SPARE_ASSIGN_OR_RETURN(auto loaded,
+                         Recommender::Open(store, version, options_.device, options_.exact));
+  SPARE_RETURN_IF_ERROR(WithContext(loaded->WarmUp(), "version " + version));
+  ReleaseMemory();
+  return loaded;
 }
 
 Recommender::Shared Reloader::Get(const std::string& version, const Serving& serving) {
@@ -125,13 +136,12 @@ Recommender::Shared Reloader::Get(const std::string& version, const Serving& ser
   if (Recommender::Shared served = serving.Find(version)) return served;
   const absl::Time start = absl::Now();
   if (failures_.contains(version) && start < failures_[version].retry_at) return nullptr;
-  const absl::StatusOr<Recommender::Shared> loaded =
-      Recommender::Open(store_, version, options_.device);
+  const absl::StatusOr<Recommender::Shared> loaded = Load(store_, version);
   if (!loaded.ok()) {
+    ReleaseMemory();
     Fail(version, loaded.status(), start);
     return nullptr;
   }
-  (*loaded)->WarmUp();
   return *loaded;
 }
 
@@ -139,8 +149,13 @@ Recommender::Shared Reloader::Get(const std::string& version, const Serving& ser
 void Reloader::Fail(const std::string& subject, const absl::Status& status, absl::Time start) {
   Failure& failure = failures_[subject];
   failure.retry_at = start + 10 * (absl::Now() - start);
+  // Time spent waiting for storage that is down is no load.
+  if (absl::IsUnavailable(status))
+    failure.retry_at = std::min(failure.retry_at, absl::Now() + absl::Seconds(10));
   options_.on_load(false);
-  if (std::exchange(failure.message, status.message()) != status.message())
+  // An outage's message has times in it.
+  const std::string_view fault = absl::IsUnavailable(status) ? "outage" : status.message();
+  if (std::exchange(failure.message, fault) != fault)
     options_.log(absl::StrCat("Warning: cannot reload, and will try again: ", status.message()));
 }
 

@@ -19,6 +19,7 @@ class Reloader {
  public:
   struct Options {
     Device device = Device::kCpu;
+    bool exact = false;
     absl::Duration interval = absl::Seconds(1);
     Log log = [](auto&) {};
     std::function<void(bool succeeded)> on_load = [](bool) {};  // Not for those of the start.
@@ -42,6 +43,8 @@ class Reloader {
   };
 
   void Poll();
+  void ReleaseMemory() const;
+  absl::StatusOr<Recommender::Shared> Load(const Store& store, const std::string& version) const;
 
   // Null if the version cannot be loaded now.
   Recommender::Shared Get(const std::string& version, const Serving& serving);

@@ -38,25 +38,34 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& optio
   SPARE_RETURN_IF_ERROR(server->Load(options));
   SPARE_RETURN_IF_ERROR(server->Listen(options));
   server->reloader_->Watch();
+  server->follower_->Watch();
   return server;
 }
 
 Server::~Server() {
   Drain();
+  follower_.reset();
   reloader_.reset();
   http_.reset();
   grpc_.reset();
+  health_.reset();
   metrics_.StopExposing();
 }
 
 void Server::Drain() {
   if (api_ != nullptr) api_->Drain();
-  if (grpc_ != nullptr) grpc_->UpdateHealth();
+  UpdateHealth();
+}
+
+void Server::UpdateHealth() {
+  for (Listener* listener : {grpc_.get(), health_.get()}) {
+    if (listener != nullptr) listener->UpdateHealth();
+  }
 }
 
 absl::Status Server::Prepare(const ServerOptions& options) {
   const Store store(options.store);
-  if (const absl::Status found = store.ReadPointers().status(); absl::IsNotFound(found))
+  if (const absl::Status found = store.PeekAtPointers().status(); absl::IsNotFound(found))
     return found;
   if (options.tls != TlsFiles()) {
     SPARE_ASSIGN_OR_RETURN(certificates_, Certificates::Open(options.tls, options.log));
@@ -71,23 +80,29 @@ absl::Status Server::Prepare(const ServerOptions& options) {
       auto state, OpenState(store, options.state,
                             options.admin_token.empty() ? StateAccess::kShare : StateAccess::kOwn));
   deployment_ = std::make_unique<Deployment>(std::move(state));
-  return absl::OkStatus();
+  follower_ = std::make_unique<StateFollower>(*deployment_, options.log, [this](bool is_in_step) {
+    metrics_.SetStateInStep(is_in_step);
+    UpdateHealth();
+  });
+  return follower_->Start();
 }
 
 absl::Status Server::Load(const ServerOptions& options) {
   const auto on_poll = [this](const Serving& serving, bool is_up_to_date) {
     metrics_.SetServing(serving, is_up_to_date);
-    if (grpc_ != nullptr) grpc_->UpdateHealth();
+    UpdateHealth();
   };
   reloader_ = std::make_unique<Reloader>(
-      Store(options.store), *deployment_,
-      Reloader::Options{options.device, options.poll_interval, options.log,
+      Store(options.store, /*keep_copies=*/true), *deployment_,
+      Reloader::Options{options.device, options.exact, options.poll_interval, options.log,
                         [this](bool succeeded) { metrics_.CountReload(succeeded); }, on_poll});
   SPARE_RETURN_IF_ERROR(reloader_->LoadFirst());
+  // Loading may have taken minutes.
+  SPARE_RETURN_IF_ERROR(follower_->Start());
 
   const auto warm_up = [this] {
     const absl::Time start = absl::Now();
-    if (const Recommender::Shared current = serving()->current) current->WarmUp();
+    if (const Recommender::Shared current = deployed()->current) current->WarmUp().IgnoreError();
     metrics_.CountStage(Stage::kWarmUp, absl::Now() - start);
   };
   const auto answer = [this](std::span<Call> calls, absl::Duration waited) {
@@ -96,9 +111,10 @@ absl::Status Server::Load(const ServerOptions& options) {
     Recommender::AnswerAll(calls);
     metrics_.CountBatch(calls, absl::Now() - start);
   };
-  batcher_ = std::make_unique<Batcher>(Batcher::Options{options.threads, Recommender::kBatchSize,
-                                                        static_cast<size_t>(options.max_queued),
-                                                        warm_up, answer});
+  // While one worker waits for the GPU, another prepares the next batch.
+  const int workers = std::max(options.threads, options.device == Device::kCpu ? 1 : 2);
+  batcher_ = std::make_unique<Batcher>(Batcher::Options{
+      workers, Recommender::kBatchSize, static_cast<size_t>(options.max_queued), warm_up, answer});
   api_ = std::make_unique<Api>(
       Api::Parts{deployment_.get(), batcher_.get(), &metrics_, tracer_.get(), shown_log_.get()},
       options.admin_token);
@@ -111,17 +127,25 @@ absl::Status Server::Listen(const ServerOptions& options) {
     return metrics_.Expose(wanted.metrics, [this] { return batcher_->queued(); }).value_or(0);
   };
   const auto grpc = [&](const std::string& host, int port) {
-    grpc_ = ListenForGrpc(host, port, *api_, certificates_.get());
+    grpc_ = ListenForGrpc(host, port, *api_, certificates_.get(), options.connection_age);
     return grpc_ == nullptr ? 0 : grpc_->port();
   };
   const auto http = [&](const std::string& host, int port) {
     http_ = ListenForHttp(host, port, *api_, certificates_.get(), options.pages);
     return http_ == nullptr ? 0 : http_->port();
   };
+  const auto health = [&](const std::string& host, int port) {
+    health_ = ListenForHealth(host, port, *api_);
+    return health_ == nullptr ? 0 : health_->port();
+  };
   SPARE_ASSIGN_OR_RETURN(addresses_.metrics, Bind("--metrics", wanted.metrics, expose));
   SPARE_ASSIGN_OR_RETURN(addresses_.listen, Bind("--listen", wanted.listen, grpc));
-  if (wanted.http.empty()) return absl::OkStatus();
-  SPARE_ASSIGN_OR_RETURN(addresses_.http, Bind("--http", wanted.http, http));
+  if (!wanted.http.empty()) {
+    SPARE_ASSIGN_OR_RETURN(addresses_.http, Bind("--http", wanted.http, http));
+  }
+  if (!wanted.health.empty()) {
+    SPARE_ASSIGN_OR_RETURN(addresses_.health, Bind("--health", wanted.health, health));
+  }
   return absl::OkStatus();
 }
 

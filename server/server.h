@@ -9,6 +9,7 @@
 #include "scoring/device.h"
 #include "server/listener.h"
 #include "server/reloader.h"
+#include "server/state_follower.h"
 
 namespace spare {
 
@@ -16,7 +17,8 @@ namespace spare {
 struct Addresses {
   std::string listen = "127.0.0.1:50051";
   std::string metrics = "127.0.0.1:9464";
-  std::string http;  // Empty for none.
+  std::string http;    // Empty for none.
+  std::string health;  // Likewise.
 };
 
 // An empty text turns its feature off.
@@ -25,11 +27,13 @@ struct ServerOptions {
   Addresses addresses;
   int threads = 1;
   Device device = Device::kCpu;
+  bool exact = false;
   int max_queued = 10000;
   absl::Duration poll_interval = absl::Seconds(1);
+  absl::Duration connection_age;  // Zero for no limit.
 
   std::string admin_token;
-  std::string state;  // If empty, it is in the store.
+  StateOptions state;
   TlsFiles tls;
 
   Log log = [](auto&) {};
@@ -53,6 +57,8 @@ class Server {
   // Turns not ready, and goes on answering.
   void Drain();
 
+  std::shared_ptr<const Serving> deployed() const { return deployment_->deployed(); }
+
   // With the ports that were taken.
   const Addresses& addresses() const { return addresses_; }
   std::shared_ptr<const Serving> serving() const { return deployment_->serving(); }
@@ -60,6 +66,7 @@ class Server {
  private:
   Server() = default;
 
+  void UpdateHealth();
   absl::Status Prepare(const ServerOptions& options);
   absl::Status Load(const ServerOptions& options);
   absl::Status Listen(const ServerOptions& options);
@@ -73,9 +80,11 @@ class Server {
   std::unique_ptr<Deployment> deployment_;
   std::unique_ptr<Api> api_;
   std::unique_ptr<Batcher> batcher_;
+  std::unique_ptr<Listener> health_;
   std::unique_ptr<Listener> grpc_;
   std::unique_ptr<Listener> http_;
   std::unique_ptr<Reloader> reloader_;
+  std::unique_ptr<StateFollower> follower_;
 };
 
 }  // namespace spare

@@ -5,7 +5,7 @@
 #include "core/text.h"
 #include "rocksdb/db.h"
 #include "rocksdb/write_batch.h"
-#include "state/item_store.h"
+#include "state/backends.h"
 #include "store/files.h"
 #include "store/rocksdb_support.h"
 
@@ -16,7 +16,6 @@ namespace fs = std::filesystem;
 
 constexpr char kDatabase[] = "db";
 constexpr char kFormatKey[] = "format";
-constexpr char kFormat[] = "1";
 constexpr char kItemPrefix[] = "item/";
 
 rocksdb::Options DatabaseOptions() {
@@ -43,14 +42,9 @@ absl::Status Create(const fs::path& folder) {
   options.create_if_missing = true;
   std::unique_ptr<rocksdb::DB> database;
   SPARE_RETURN_IF_ERROR(ToStatus(rocksdb::DB::Open(options, staging, &database)));
-  SPARE_RETURN_IF_ERROR(ToStatus(database->Put(Durably(), kFormatKey, kFormat)));
+  SPARE_RETURN_IF_ERROR(ToStatus(database->Put(Durably(), kFormatKey, kStateFormat)));
   SPARE_RETURN_IF_ERROR(ToStatus(database->Close()));
   return RenameDurably(staging, folder / kDatabase);
-}
-
-absl::Status Parse(std::string_view bytes, ItemState& state) {
-  return state.ParseFromString(bytes) ? absl::OkStatus()
-                                      : absl::DataLossError("an item's state does not parse");
 }
 
 class EmbeddedState : public ItemStore {
@@ -69,22 +63,7 @@ class EmbeddedState : public ItemStore {
     std::string format;
     SPARE_RETURN_IF_ERROR(
         WithContext(ToStatus(database_->Get({}, kFormatKey, &format)), "it is damaged"));
-    if (format == kFormat) return absl::OkStatus();
-    return absl::FailedPreconditionError(absl::StrCat("it is in format ", Quoted(format),
-                                                      ", and this program reads format ", kFormat,
-                                                      "; upgrade spare"));
-  }
-
-  absl::StatusOr<ItemState> Get(std::string_view id) const override {
-    ItemState state;
-    state.set_item_id(id);
-    if (database_ == nullptr) return state;
-    std::string bytes;
-    const rocksdb::Status status = database_->Get({}, absl::StrCat(kItemPrefix, id), &bytes);
-    if (status.IsNotFound()) return state;
-    SPARE_RETURN_IF_ERROR(ToStatus(status));
-    SPARE_RETURN_IF_ERROR(Parse(bytes, state));
-    return state;
+    return CheckStateFormat(format);
   }
 
   absl::StatusOr<std::vector<ItemState>> GetAll() const override {
@@ -92,14 +71,17 @@ class EmbeddedState : public ItemStore {
     if (database_ == nullptr) return states;
     const std::unique_ptr<rocksdb::Iterator> entry(database_->NewIterator({}));
     for (entry->Seek(kItemPrefix); entry->Valid(); entry->Next())
-      SPARE_RETURN_IF_ERROR(Parse(entry->value().ToStringView(), states.emplace_back()));
+      SPARE_RETURN_IF_ERROR(ParseState(entry->value().ToStringView(), states.emplace_back()));
     SPARE_RETURN_IF_ERROR(ToStatus(entry->status()));
     return states;
   }
 
-  absl::Status Put(std::span<const ItemState> states) override {
+  absl::Status Change(std::span<const std::string> ids, Edit edit) override {
     if (!is_owner_) return absl::FailedPreconditionError("the item state is open for reading only");
     if (!is_writable_) SPARE_RETURN_IF_ERROR(Recover());
+    std::vector<ItemState> states(ids.size());
+    for (size_t i = 0; i < ids.size(); ++i) SPARE_RETURN_IF_ERROR(Get(ids[i], states[i]));
+    SPARE_RETURN_IF_ERROR(edit(states));
     rocksdb::WriteBatch batch;
     for (const ItemState& state : states)
       SPARE_RETURN_IF_ERROR(
@@ -110,6 +92,15 @@ class EmbeddedState : public ItemStore {
   }
 
  private:
+  absl::Status Get(const std::string& id, ItemState& state) const {
+    state.set_item_id(id);
+    std::string bytes;
+    const rocksdb::Status status = database_->Get({}, kItemPrefix + id, &bytes);
+    if (status.IsNotFound()) return absl::OkStatus();
+    SPARE_RETURN_IF_ERROR(ToStatus(status));
+    return ParseState(bytes, state);
+  }
+
   absl::Status OpenToWrite() {
     std::unique_ptr<rocksdb::DB> opened;
     SPARE_RETURN_IF_ERROR(ToStatus(rocksdb::DB::Open(DatabaseOptions(), path_, &opened)));
@@ -160,15 +151,10 @@ class EmbeddedState : public ItemStore {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<ItemStore>> OpenState(const Store& store,
-                                                     const std::string& location,
-                                                     StateAccess access) {
-  const fs::path folder = location.empty() ? store.StateFolder() : fs::path(location);
-  // A misspelt folder must not pass for one in which nothing is sold out.
-  if (std::error_code ignored;
-      !location.empty() && access != StateAccess::kOwn && !fs::is_directory(folder, ignored))
-    return BadInput("there is no folder ", Printable(location), " for --state");
+absl::StatusOr<std::unique_ptr<ItemStore>> OpenEmbeddedState(const fs::path& folder,
+                                                             StateAccess access) {
   auto state = std::make_unique<EmbeddedState>();
+  if (folder.empty()) return state;
   SPARE_RETURN_IF_ERROR(
       WithContext(state->Open(folder, access), "the item state in " + Printable(folder.string())));
   return state;

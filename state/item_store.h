@@ -3,9 +3,10 @@
 #include <cstdint>
 #include <memory>
 #include <span>
-#include <string_view>
+#include <string>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "spare/store/v1/item_state.pb.h"
 #include "store/store.h"
@@ -14,30 +15,54 @@ namespace spare {
 
 using store::v1::ItemState;
 
+// What other servers have changed.
+struct News {
+  std::vector<ItemState> states;
+
+  // Any item may have changed, or been forgotten. `states` is then empty, and GetAll has them.
+  bool is_fresh_start = false;
+
+  std::string warning;  // For the operator, if not empty.
+};
+
 // Keeps what live updates have said of each item. It takes one call at a time.
 class ItemStore {
  public:
+  using Edit = absl::FunctionRef<absl::Status(std::span<ItemState>)>;
+
   virtual ~ItemStore() = default;
 
-  // An item that was never updated has only its id.
-  virtual absl::StatusOr<ItemState> Get(std::string_view id) const = 0;
+  // Lets `edit` change the states of these distinct items, and stores all of them or none. Returns
+  // once that is durable. An item that was never updated has only its id. If another server changes
+  // one meanwhile, `edit` is called again.
+  virtual absl::Status Change(std::span<const std::string> ids, Edit edit) = 0;
 
+  // For a shared state, it is as of the last call of CatchUp or Change, and needs no connection.
   virtual absl::StatusOr<std::vector<ItemState>> GetAll() const = 0;
 
-  // Replaces the states of all of these items or of none, and returns once that is durable.
-  virtual absl::Status Put(std::span<const ItemState> states) = 0;
+  // Whether other servers may change it. If so, it is not known until the first CatchUp succeeds.
+  virtual bool IsShared() const { return false; }
+  virtual absl::StatusOr<News> CatchUp() { return News(); }
 };
 
 enum class StateAccess : uint8_t {
-  kOwn,    // Reads and writes, and keeps out all that own or share.
-  kShare,  // Reads, and keeps out an owner, whose changes it would miss.
+  kOwn,    // Reads and writes. In a folder, it keeps out all that own or share.
+  kShare,  // Reads. In a folder, it keeps out an owner, whose changes it would miss.
   kPeek,   // Reads the state as it is now, beside any owner.
 };
 
-// An embedded RocksDB in the folder `location`, or by default in the store. If there is none, an
-// owner creates it, and others find no items.
+struct StateOptions {
+  // A folder, redis://[USER[:PASSWORD]@]HOST[:PORT][/DATABASE], or the same with rediss:// for TLS.
+  // By default, a folder in the store.
+  std::string location;
+
+  std::string password_file;
+  std::string ca_file;  // By default, the system's authorities are trusted.
+};
+
+// Where there is no state yet, an owner creates it, and others find no items. It does not connect.
 absl::StatusOr<std::unique_ptr<ItemStore>> OpenState(const Store& store,
-                                                     const std::string& location,
+                                                     const StateOptions& options,
                                                      StateAccess access);
 
 }  // namespace spare

@@ -1,1 +1,2 @@
-spare_library(store PUBLIC spare_core spare_proto PRIVATE OpenSSL::Crypto RocksDB::rocksdb-shared)
+spare_library(store PUBLIC spare_core spare_proto
+  PRIVATE spare_objects absl::random_random OpenSSL::Crypto RocksDB::rocksdb-shared)

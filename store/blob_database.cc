@@ -59,7 +59,7 @@ absl::StatusOr<Blobs> ReadBlobDatabase(const std::filesystem::path& folder,
   std::string chunk;
   for (const auto& [name, size] : sizes) {
     std::string& bytes = blobs[name];
-    bytes.reserve(size);
+    ReserveTable(size, bytes);
     for (size_t offset = 0; offset < size; offset += kChunkBytes) {
       SPARE_RETURN_IF_ERROR(
           WithContext(ToStatus(database->Get(uncached, ChunkKey(name, offset), &chunk)), name));

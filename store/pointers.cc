@@ -7,6 +7,8 @@
 namespace spare {
 namespace {
 
+constexpr int kMaxEarlier = 500;  // In a bucket, the pointers have a fixed length.
+
 void EndCanary(Pointers& pointers) {
   pointers.clear_canary();
   pointers.clear_canary_percent();
@@ -18,6 +20,7 @@ void MakeCurrent(const std::string& version, Pointers& pointers) {
   if (!pointers.current().empty()) pointers.add_earlier(pointers.current());
   auto& earlier = *pointers.mutable_earlier();
   earlier.erase(std::ranges::remove(earlier, version).begin(), earlier.end());
+  if (earlier.size() > kMaxEarlier) earlier.DeleteSubrange(0, earlier.size() - kMaxEarlier);
   pointers.set_current(version);
   pointers.set_held(false);
   if (pointers.canary() == version) EndCanary(pointers);

@@ -1,42 +1,19 @@
 #include "store/store.h"
 
 #include <algorithm>
-#include <system_error>
 
-#include "absl/cleanup/cleanup.h"
 #include "absl/time/clock.h"
-#include "absl/time/time.h"
 #include "core/status.h"
 #include "core/text.h"
 #include "google/protobuf/json/json.h"
-#include "store/files.h"
+#include "objects/objects.h"
+#include "store/medium.h"
 #include "store/version_folder.h"
 
 namespace spare {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr char kVersions[] = "versions";
-constexpr char kPointers[] = "pointers.json";
-constexpr char kNextPointers[] = ".pointers.next";
-constexpr char kLock[] = ".lock";
-constexpr char kStaging[] = ".staging";
-constexpr char kNameFormat[] = "%E4Y%m%d-%H%M%S";
-
-std::string VersionName(absl::Time time) {
-  return absl::FormatTime(kNameFormat, time, absl::UTCTimeZone());
-}
-
-// The time that a version's name spells, or the infinite past if it is no such name.
-absl::Time VersionTime(std::string_view name) {
-  absl::Time time;
-  const bool valid = absl::ParseTime(kNameFormat, name, &time, nullptr) &&
-                     time != absl::InfiniteFuture() && VersionName(time) == name;
-  return valid ? time : absl::InfinitePast();
-}
-
-bool IsVersionName(std::string_view name) { return VersionTime(name) != absl::InfinitePast(); }
 
 absl::Status InVersion(const absl::Status& status, std::string_view version) {
   return WithContext(
@@ -49,51 +26,66 @@ absl::Status InNewerFormat(std::string_view what, uint32_t format) {
                                                     Store::kFormat, "; upgrade spare"));
 }
 
+absl::Status WritePointers(Pointers pointers, Medium::Writer& writer) {
+  pointers.set_format(Store::kFormat);
+  std::string json;
+  SPARE_RETURN_IF_ERROR(google::protobuf::json::MessageToJsonString(
+      pointers, &json, {.add_whitespace = true, .preserve_proto_field_names = true}));
+  return writer.WritePointers(json);
+}
+
+absl::StatusOr<store::v1::Manifest> ManifestIn(const fs::path& folder, std::string_view version) {
+  SPARE_ASSIGN_OR_RETURN(store::v1::Manifest manifest, ReadVersionManifest(folder));
+  if (manifest.format() != Store::kFormat)
+    return InNewerFormat(absl::StrCat("version ", version), manifest.format());
+  if (manifest.version() != version)
+    return absl::DataLossError("its manifest belongs to " + manifest.version());
+  return manifest;
+}
+
 }  // namespace
 
+Store::Store(std::string location, bool keep_copies)
+    : location_(std::move(location)),
+      medium_(IsInBucket() ? MakeBucketMedium(location_, keep_copies)
+                           : MakeFolderMedium(location_)) {}
+
+bool Store::IsInBucket() const { return objects::IsUrl(location_); }
+
+std::optional<Store> Store::Copies() const {
+  if (!IsInBucket()) return std::nullopt;
+  return Store(CopiesOf(location_));
+}
+
 absl::Status Store::Prepare() const {
-  std::error_code error;
-  fs::create_directories(folder_ / kVersions, error);
-  if (error) {
-    return BadInput("cannot create the store ", Printable(folder_.string()), ": ", error.message());
-  }
-  SPARE_RETURN_IF_ERROR(ReadPointers().status());
-  const absl::Status writable = FileLock::Acquire(folder_ / kLock).status();
-  return writable.ok() ? writable : BadInput(writable.message());
+  SPARE_RETURN_IF_ERROR(Catching("cannot prepare the store", [&] { return medium_->Create(); }));
+  return PeekAtPointers().status();
 }
 
 absl::StatusOr<Published> Store::Publish(const store::v1::Training& training, const Blobs& blobs,
                                          bool promote) const {
   SPARE_RETURN_IF_ERROR(Prepare());
-  SPARE_ASSIGN_OR_RETURN(const FileLock lock, FileLock::Acquire(folder_ / kLock));
-
-  SPARE_ASSIGN_OR_RETURN(Pointers pointers, ReadPointers());
-
-  // Names sort in the order of publishing, even within a second or after the clock steps back.
-  SPARE_ASSIGN_OR_RETURN(const std::vector<std::string> versions, List());
-  const absl::Time newest = VersionTime(versions.empty() ? "" : versions.back());
-  const std::string name = VersionName(std::max(absl::Now(), newest + absl::Seconds(1)));
-
-  store::v1::Manifest manifest;
-  manifest.set_format(kFormat);
-  manifest.set_version(name);
-  *manifest.mutable_training() = training;
-
-  const fs::path staging = folder_ / kStaging;
-  const absl::Cleanup tidy = [&] {
-    std::error_code ignored;
-    fs::remove_all(staging, ignored);
-  };
   return Catching("cannot publish", [&]() -> absl::StatusOr<Published> {
-    fs::remove_all(staging);  // What a killed trainer left.
-    fs::create_directory(staging);
-    SPARE_RETURN_IF_ERROR(WriteVersionFolder(staging / name, manifest, blobs));
-    SPARE_ASSIGN_OR_RETURN(const auto written, ReadVersionManifest(staging / name));
-    SPARE_RETURN_IF_ERROR(ReadVersionBlobs(staging / name, written).status());
-    SPARE_RETURN_IF_ERROR(RenameDurably(staging / name, folder_ / kVersions / name));
+    SPARE_ASSIGN_OR_RETURN(const auto writer, medium_->Lock());
+    SPARE_ASSIGN_OR_RETURN(Pointers pointers, ReadPointers());
+
+    // Names sort in the order of publishing, even within a second or after the clock steps back.
+    SPARE_ASSIGN_OR_RETURN(const std::vector<std::string> versions, List());
+    const absl::Time newest = VersionTime(versions.empty() ? "" : versions.back());
+    const std::string name = VersionName(std::max(absl::Now(), newest + absl::Seconds(1)));
+
+    store::v1::Manifest manifest;
+    manifest.set_format(kFormat);
+    manifest.set_version(name);
+    *manifest.mutable_training() = training;
+    SPARE_RETURN_IF_ERROR(writer->Add(name, [&](const fs::path& folder) {
+      SPARE_RETURN_IF_ERROR(WriteVersionFolder(folder, manifest, blobs));
+      SPARE_ASSIGN_OR_RETURN(const auto written, ReadVersionManifest(folder));
+      return ReadVersionBlobs(folder, written).status();
+    }));
     if (!promote || pointers.held()) return Published{name, false};
     MakeCurrent(name, pointers);
-    SPARE_RETURN_IF_ERROR(WritePointers(pointers));
+    SPARE_RETURN_IF_ERROR(WritePointers(pointers, *writer));
     return Published{name, true};
   });
 }
@@ -101,117 +93,106 @@ absl::StatusOr<Published> Store::Publish(const store::v1::Training& training, co
 absl::StatusOr<Pointers> Store::ChangePointers(absl::FunctionRef<absl::Status(Pointers&)> change,
                                                bool repair) const {
   SPARE_RETURN_IF_ERROR(List().status());
-  SPARE_ASSIGN_OR_RETURN(const FileLock lock, FileLock::Acquire(folder_ / kLock));
-  absl::StatusOr<Pointers> pointers = ReadPointers();
-  if (repair && absl::IsDataLoss(pointers.status())) pointers = Pointers();
-  SPARE_RETURN_IF_ERROR(pointers.status());
-  SPARE_RETURN_IF_ERROR(change(*pointers));
-  SPARE_RETURN_IF_ERROR(WritePointers(*pointers));
-  return pointers;
-}
-
-absl::Status Store::WritePointers(Pointers pointers) const {
-  pointers.set_format(kFormat);
-  std::string json;
-  SPARE_RETURN_IF_ERROR(google::protobuf::json::MessageToJsonString(
-      pointers, &json, {.add_whitespace = true, .preserve_proto_field_names = true}));
-  SPARE_RETURN_IF_ERROR(WriteFileDurably(folder_ / kNextPointers, json));
-  return RenameDurably(folder_ / kNextPointers, folder_ / kPointers);
+  return Catching("cannot change the store", [&]() -> absl::StatusOr<Pointers> {
+    SPARE_ASSIGN_OR_RETURN(const auto writer, medium_->Lock());
+    absl::StatusOr<Pointers> pointers = ReadPointers();
+    if (repair && absl::IsDataLoss(pointers.status())) pointers = Pointers();
+    SPARE_RETURN_IF_ERROR(pointers.status());
+    SPARE_RETURN_IF_ERROR(change(*pointers));
+    SPARE_RETURN_IF_ERROR(WritePointers(*pointers, *writer));
+    return pointers;
+  });
 }
 
 absl::StatusOr<std::vector<std::string>> Store::Prune(size_t keep) const {
   SPARE_RETURN_IF_ERROR(List().status());
-  SPARE_ASSIGN_OR_RETURN(const FileLock lock, FileLock::Acquire(folder_ / kLock));
-  SPARE_ASSIGN_OR_RETURN(const std::vector<std::string> versions, List());
-  SPARE_ASSIGN_OR_RETURN(const Pointers pointers, ReadPointers());
   return Catching("cannot prune", [&]() -> absl::StatusOr<std::vector<std::string>> {
+    SPARE_ASSIGN_OR_RETURN(const auto writer, medium_->Lock());
+    SPARE_ASSIGN_OR_RETURN(const std::vector<std::string> versions, List());
+    SPARE_ASSIGN_OR_RETURN(const Pointers pointers, ReadPointers());
     std::vector<std::string> names = Dispensable(versions, keep, pointers);
-    fs::remove_all(folder_ / kStaging);
-    for (const std::string& name : names) {
-      // Moved first, so that a version is never half there.
-      SPARE_RETURN_IF_ERROR(RenameDurably(folder_ / kVersions / name, folder_ / kStaging));
-      fs::remove_all(folder_ / kStaging);
-    }
+    for (const std::string& name : names) SPARE_RETURN_IF_ERROR(writer->Remove(name));
     return names;
   });
 }
 
 absl::StatusOr<std::vector<std::string>> Store::List() const {
-  std::vector<std::string> versions;
-  std::error_code error;
-  for (fs::directory_iterator entry(folder_ / kVersions, error), end; entry != end;
-       entry.increment(error)) {
-    if (const std::string name = entry->path().filename(); IsVersionName(name)) {
-      versions.push_back(name);
-    }
-  }
-  if (error) {
-    return absl::NotFoundError(absl::StrCat("there is no store at ", Printable(folder_.string()),
-                                            " (", error.message(), "); `spare train` makes one"));
-  }
+  SPARE_ASSIGN_OR_RETURN(std::vector<std::string> versions, medium_->List());
+  std::erase_if(versions, std::not_fn(IsVersionName));
   std::ranges::sort(versions);
   return versions;
 }
 
 absl::StatusOr<std::string> Store::Current() const {
-  SPARE_ASSIGN_OR_RETURN(const Pointers pointers, ReadPointers());
+  SPARE_ASSIGN_OR_RETURN(const Pointers pointers, PeekAtPointers());
   if (!pointers.current().empty()) return pointers.current();
-  return absl::NotFoundError(absl::StrCat("the store ", Printable(folder_.string()),
+  return absl::NotFoundError(absl::StrCat("the store ", Printable(location_),
                                           " has no current version; `spare train` publishes one"));
 }
 
-absl::StatusOr<Pointers> Store::ReadPointers() const {
-  std::error_code ignored;
-  if (!fs::is_directory(folder_, ignored)) return List().status();
+absl::StatusOr<Pointers> Store::PeekAtPointers() const {
+  const auto json = Catching("cannot read the store", [&] { return medium_->ReadPointers(); });
+  if (!absl::IsDataLoss(json.status())) SPARE_RETURN_IF_ERROR(json.status());
   Pointers pointers;
-  const absl::StatusOr<std::string> json = ReadFile(folder_ / kPointers);
-  if (absl::IsNotFound(json.status())) return pointers;
-  SPARE_RETURN_IF_ERROR(json.status());
-  const std::string path = Printable((folder_ / kPointers).string());
+  if (json.ok() && !json->has_value()) return pointers;
+  const std::string path = Printable((fs::path(location_) / kPointersFile).string());
   const bool parsed =
-      google::protobuf::json::JsonStringToMessage(*json, &pointers, {.ignore_unknown_fields = true})
-          .ok();
+      json.ok() && google::protobuf::json::JsonStringToMessage(json->value_or(""), &pointers,
+                                                               {.ignore_unknown_fields = true})
+                       .ok();
   if (parsed && pointers.format() > kFormat) return InNewerFormat(path, pointers.format());
-  if (!parsed || !IsVersionName(pointers.current()))
-    return absl::DataLossError(
-        absl::StrCat(path, " is damaged; `spare models promote VERSION` writes it anew"));
+  if (parsed && IsVersionName(pointers.current())) return pointers;
+  return absl::DataLossError(
+      absl::StrCat(path, " is damaged; `spare models promote VERSION` writes it anew"));
+}
+
+absl::StatusOr<Pointers> Store::ReadPointers() const {
+  SPARE_ASSIGN_OR_RETURN(Pointers pointers, PeekAtPointers());
   auto& earlier = *pointers.mutable_earlier();
+  if (earlier.empty()) return pointers;
+  SPARE_ASSIGN_OR_RETURN(const std::vector<std::string> versions, List());
   const auto is_gone = [&](const std::string& name) {
-    return !fs::exists(folder_ / kVersions / name, ignored);
+    return !std::ranges::binary_search(versions, name);
   };
   earlier.erase(std::ranges::remove_if(earlier, is_gone).begin(), earlier.end());
   return pointers;
 }
 
+absl::Status Store::Visit(std::string_view version, bool whole,
+                          absl::FunctionRef<absl::Status(const fs::path&)> read) const {
+  const absl::Status status = Catching("cannot read it", [&] {
+    return IsVersionName(version) ? medium_->Visit(std::string(version), whole, read)
+                                  : absl::NotFoundError("");
+  });
+  if (absl::IsNotFound(status))
+    return absl::NotFoundError(
+        absl::StrCat("the store ", Printable(location_), " has no version ", Quoted(version)));
+  return absl::IsFailedPrecondition(status) ? status : InVersion(status, version);
+}
+
 absl::StatusOr<store::v1::Manifest> Store::ReadManifest(std::string_view version) const {
-  const fs::path folder = folder_ / kVersions / version;
-  std::error_code ignored;
-  if (!IsVersionName(version) || !fs::exists(folder, ignored)) {
-    return absl::NotFoundError(absl::StrCat("the store ", Printable(folder_.string()),
-                                            " has no version ", Quoted(version)));
-  }
-  auto manifest = ReadVersionManifest(folder);
-  SPARE_RETURN_IF_ERROR(InVersion(manifest.status(), version));
-  if (manifest->format() != kFormat)
-    return InNewerFormat(absl::StrCat("version ", version), manifest->format());
-  if (manifest->version() != version) {
-    return InVersion(absl::DataLossError("its manifest belongs to " + manifest->version()),
-                     version);
-  }
+  store::v1::Manifest manifest;
+  SPARE_RETURN_IF_ERROR(Visit(version, /*whole=*/false, [&](const fs::path& folder) {
+    SPARE_ASSIGN_OR_RETURN(manifest, ManifestIn(folder, version));
+    return absl::OkStatus();
+  }));
   return manifest;
 }
 
 absl::StatusOr<Version> Store::Read(std::string_view version,
                                     absl::FunctionRef<bool(std::string_view)> wanted) const {
-  SPARE_ASSIGN_OR_RETURN(store::v1::Manifest manifest, ReadManifest(version));
-  store::v1::Manifest selection = manifest;
-  selection.clear_blobs();
-  for (const store::v1::Blob& blob : manifest.blobs()) {
-    if (wanted(blob.name())) *selection.add_blobs() = blob;
-  }
-  auto blobs = ReadVersionBlobs(folder_ / kVersions / version, selection);
-  SPARE_RETURN_IF_ERROR(InVersion(blobs.status(), version));
-  return Version{std::move(manifest), *std::move(blobs)};
+  Version read;
+  SPARE_RETURN_IF_ERROR(Visit(version, /*whole=*/true, [&](const fs::path& folder) {
+    SPARE_ASSIGN_OR_RETURN(read.manifest, ManifestIn(folder, version));
+    store::v1::Manifest selection = read.manifest;
+    selection.clear_blobs();
+    for (const store::v1::Blob& blob : read.manifest.blobs()) {
+      if (wanted(blob.name())) *selection.add_blobs() = blob;
+    }
+    SPARE_ASSIGN_OR_RETURN(read.blobs, ReadVersionBlobs(folder, selection));
+    return absl::OkStatus();
+  }));
+  return read;
 }
 
 }  // namespace spare

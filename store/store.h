@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -15,6 +17,8 @@
 
 namespace spare {
 
+class Medium;
+
 struct Version {
   store::v1::Manifest manifest;
   Blobs blobs;
@@ -25,15 +29,23 @@ struct Published {
   bool is_current = false;
 };
 
-// A folder of immutable versions, and pointers to those that are served. See docs/store.md.
+// Immutable versions in a folder or a bucket, and pointers to those that are served. See
+// docs/store.md.
 //
-// Any number of processes may read and publish at once. Readers write nothing. What is absent gives
-// NotFound, what is damaged DataLoss, and a newer format FailedPrecondition.
+// Any number of processes may read and publish at once. Readers write nothing there. What is absent
+// gives NotFound, what is damaged DataLoss, and a newer format FailedPrecondition.
 class Store {
  public:
   static constexpr uint32_t kFormat = 1;
 
-  explicit Store(std::filesystem::path folder) : folder_(std::move(folder)) {}
+  // `location` is a folder or s3://BUCKET/PREFIX. With `keep_copies`, the versions that are read
+  // from a bucket stay on the local disk.
+  explicit Store(std::string location, bool keep_copies = false);
+
+  bool IsInBucket() const;
+
+  // Those copies, with the pointers as they were last read. None for a folder.
+  std::optional<Store> Copies() const;
 
   // Creates the folder if need be and checks that it can be written, so that a trainer can fail
   // before it spends time.
@@ -52,8 +64,8 @@ class Store {
   // Deletes the dispensable versions, and returns their names.
   absl::StatusOr<std::vector<std::string>> Prune(size_t keep) const;
 
-  // Where live item state is kept by default.
-  std::filesystem::path StateFolder() const { return folder_ / "state"; }
+  // Where live item state is kept by default, unless the store is in a bucket.
+  std::filesystem::path StateFolder() const { return std::filesystem::path(location_) / "state"; }
 
   // Oldest first.
   absl::StatusOr<std::vector<std::string>> List() const;
@@ -61,6 +73,9 @@ class Store {
 
   // They are empty in a folder where nothing has been published.
   absl::StatusOr<Pointers> ReadPointers() const;
+
+  // Cheaper, but `earlier` may name versions that are gone.
+  absl::StatusOr<Pointers> PeekAtPointers() const;
 
   absl::StatusOr<store::v1::Manifest> ReadManifest(std::string_view version) const;
 
@@ -70,10 +85,11 @@ class Store {
       absl::FunctionRef<bool(std::string_view)> wanted = [](auto) { return true; }) const;
 
  private:
-  // The caller holds the lock.
-  absl::Status WritePointers(Pointers pointers) const;
+  absl::Status Visit(std::string_view version, bool whole,
+                     absl::FunctionRef<absl::Status(const std::filesystem::path&)> read) const;
 
-  std::filesystem::path folder_;
+  std::string location_;
+  std::shared_ptr<const Medium> medium_;
 };
 
 }  // namespace spare

@@ -14,9 +14,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr char kDatabase[] = "db";
 constexpr char kManifest[] = "manifest.json";
-constexpr char kManifestHash[] = "manifest.sha256";
+constexpr char kNameFormat[] = "%E4Y%m%d-%H%M%S";
 
 // As sha256sum writes it.
 std::string HashLine(std::string_view manifest) {
@@ -30,7 +29,7 @@ absl::Status MissingIsDamage(const absl::Status& status) {
 
 absl::StatusOr<store::v1::Manifest> ParseManifest(const fs::path& folder) {
   SPARE_ASSIGN_OR_RETURN(const std::string json, ReadFile(folder / kManifest));
-  SPARE_ASSIGN_OR_RETURN(const std::string hash, ReadFile(folder / kManifestHash));
+  SPARE_ASSIGN_OR_RETURN(const std::string hash, ReadFile(folder / kManifestHashFile));
   store::v1::Manifest manifest;
   if (hash != HashLine(json) ||
       !google::protobuf::json::JsonStringToMessage(json, &manifest, {.ignore_unknown_fields = true})
@@ -47,16 +46,27 @@ absl::Status CheckFile(const fs::path& database, const store::v1::File& file) {
   std::error_code ignored;
   const uintmax_t bytes = fs::file_size(path, ignored);
   return absl::DataLossError(absl::StrCat(
-      kDatabase, "/", file.name(),
+      kDatabaseFolder, "/", file.name(),
       bytes == file.bytes() ? " does not match its hash"
                             : absl::StrCat(" has ", bytes, " bytes, not ", file.bytes())));
 }
 
 }  // namespace
 
+std::string VersionName(absl::Time time) {
+  return absl::FormatTime(kNameFormat, time, absl::UTCTimeZone());
+}
+
+absl::Time VersionTime(std::string_view name) {
+  absl::Time time;
+  const bool valid = absl::ParseTime(kNameFormat, name, &time, nullptr) &&
+                     time != absl::InfiniteFuture() && VersionName(time) == name;
+  return valid ? time : absl::InfinitePast();
+}
+
 absl::Status WriteVersionFolder(const fs::path& folder, store::v1::Manifest manifest,
                                 const Blobs& blobs) {
-  const fs::path database = folder / kDatabase;
+  const fs::path database = folder / kDatabaseFolder;
   fs::create_directory(folder);
   SPARE_RETURN_IF_ERROR(WriteBlobDatabase(database, blobs));
 
@@ -81,7 +91,7 @@ absl::Status WriteVersionFolder(const fs::path& folder, store::v1::Manifest mani
   SPARE_RETURN_IF_ERROR(google::protobuf::json::MessageToJsonString(
       manifest, &json, {.add_whitespace = true, .preserve_proto_field_names = true}));
   SPARE_RETURN_IF_ERROR(WriteFileDurably(folder / kManifest, json));
-  SPARE_RETURN_IF_ERROR(WriteFileDurably(folder / kManifestHash, HashLine(json)));
+  SPARE_RETURN_IF_ERROR(WriteFileDurably(folder / kManifestHashFile, HashLine(json)));
   SPARE_RETURN_IF_ERROR(SyncFolder(database));
   return SyncFolder(folder);
 }
@@ -95,11 +105,11 @@ absl::StatusOr<store::v1::Manifest> ReadVersionManifest(const fs::path& folder) 
 absl::StatusOr<Blobs> ReadVersionBlobs(const fs::path& folder,
                                        const store::v1::Manifest& manifest) {
   for (const store::v1::File& file : manifest.files()) {
-    SPARE_RETURN_IF_ERROR(MissingIsDamage(CheckFile(folder / kDatabase, file)));
+    SPARE_RETURN_IF_ERROR(MissingIsDamage(CheckFile(folder / kDatabaseFolder, file)));
   }
   std::map<std::string, uint64_t> sizes;
   for (const store::v1::Blob& blob : manifest.blobs()) sizes[blob.name()] = blob.bytes();
-  return ReadBlobDatabase(folder / kDatabase, sizes);
+  return ReadBlobDatabase(folder / kDatabaseFolder, sizes);
 }
 
 }  // namespace spare

@@ -9,3 +9,12 @@ dependencies:
   - gtk3  # Firefox needs these two, even without a screen.
   - alsa-lib
   - fonts-conda-forge
+  - seaweedfs
+  - valkey-server
+  - prometheus
+  - etcd
+  - kubernetes-server
+  - kubernetes-client
+  - kubernetes-helm
+  - docker-compose
+  - bubblewrap

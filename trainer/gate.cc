@@ -112,7 +112,7 @@ Verdict Gate::Judge(const Exam& exam, std::span<const Evaluation> check,
   CompareWithBaseline(exam, check, verdict);
   if (!has_current_) return verdict;
   const absl::StatusOr<Recommender::Shared> current =
-      current_.ok() ? Recommender::Open(store_, current_->version(), options.device)
+      current_.ok() ? Recommender::Open(store_, current_->version(), options.device, /*exact=*/true)
                     : current_.status();
   if (!current.ok()) {
     verdict.add_notes(absl::StrCat(

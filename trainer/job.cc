@@ -8,10 +8,13 @@
 #include "eval/baselines.h"
 #include "eval/presentation.h"
 #include "google/protobuf/util/time_util.h"
+#include "models/neural/first_stage.h"
 #include "recommend/recommender.h"
 #include "recommend/self_test.h"
+#include "scoring/cluster_index.h"
 #include "trainer/curve_recorder.h"
 #include "trainer/gate.h"
+#include "trainer/search_effort.h"
 
 namespace spare {
 namespace {
@@ -39,12 +42,26 @@ absl::StatusOr<std::vector<Evaluation>> Check(const EventLog& log, const History
 }
 
 // Adds to a learner's blobs all else that a version holds.
-absl::Status CompleteVersion(const EventLog& log, const Architecture& architecture, Device device,
-                             Blobs& blobs) {
+absl::Status CompleteVersion(const EventLog& log, const Architecture& architecture,
+                             const LearnerOptions& options, const JobOptions& job,
+                             store::v1::Training& training, Blobs& blobs) {
   const History history(log.sessions);
   if (log.listed_at) LoadedVersion::SaveListing(log.listing, *log.listed_at, blobs);
-  SPARE_ASSIGN_OR_RETURN(const auto model, Recommender::OfLearned(architecture.name, blobs,
-                                                                  log.catalog, history, device));
+  size_t clusters = 0;
+  if (history.items() >= job.index_from) {
+    SPARE_ASSIGN_OR_RETURN(clusters, FirstStage::AddIndex(options.seed, options.threads, blobs));
+  }
+  SPARE_ASSIGN_OR_RETURN(
+      const auto model,
+      Recommender::OfLearned(architecture.name, blobs, log.catalog, history, Device::kCpu));
+  SPARE_ASSIGN_OR_RETURN(const auto index,
+                         SetSearchEffort(*model->version().model, clusters, history,
+                                         job.index_recall, options.threads));
+  if (index) {
+    *training.mutable_index() = *index;
+  } else {
+    std::erase_if(blobs, [](const auto& blob) { return ClusterIndex::IsBlob(blob.first); });
+  }
   SPARE_ASSIGN_OR_RETURN(blobs[std::string(kSelfTestBlob)],
                          RecordSelfTest(*model, log.catalog, history));
   LoadedVersion::Complete(log.catalog, history, blobs);
@@ -96,7 +113,7 @@ absl::StatusOr<Trained> TrainAndPublish(const EventLog& log, const Architecture&
   *training.mutable_verdict() = gate.Judge(exam, trained.check, options);
   training.mutable_verdict()->set_forced(job.force && IsRefused(training));
   SPARE_ASSIGN_OR_RETURN(Blobs blobs, learner->Learn(History(log.sessions), recorder));
-  SPARE_RETURN_IF_ERROR(CompleteVersion(log, architecture, options.device, blobs));
+  SPARE_RETURN_IF_ERROR(CompleteVersion(log, architecture, options, job, training, blobs));
 
   const absl::Time end = absl::Now();
   *training.mutable_trained_at() = ToTimestamp(end);

@@ -17,6 +17,10 @@ struct JobOptions {
   // The check takes a tenth of the sessions, up to this many.
   int check_sessions = 2000;
 
+  // A catalogue of this many items gets an index, which is to keep this share of an exact reply.
+  int index_from = 100'000;
+  double index_recall = 0.995;
+
   bool force = false;  // Overrides the quality gate.
   bool promote = true;
 };

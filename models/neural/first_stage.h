@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <span>
 #include <vector>
@@ -12,7 +13,13 @@
 
 namespace spare {
 
+class DeviceScorer;
 class Script;
+
+// An encoder's twin in C++, for the CPU. It takes the vectors of one session's events, and writes
+// the session's.
+using EncoderTwin = std::function<void(std::span<const float> events, std::span<float> session)>;
+using MakeTwin = EncoderTwin (*)(const Script& encoder);
 
 // Encodes sessions and finds the items nearest to them. Safe to call from several threads.
 class FirstStage {
@@ -26,7 +33,11 @@ class FirstStage {
   // vector, if there are any.
   static void Save(const Script& encoder, size_t events, const ItemVectors& vectors,
                    const ItemVectors& side_vectors, Blobs& blobs);
-  static absl::StatusOr<std::unique_ptr<FirstStage>> Take(Blobs& blobs, Device device);
+  static absl::StatusOr<std::unique_ptr<FirstStage>> Take(Blobs& blobs, Device device,
+                                                          MakeTwin make_twin = nullptr);
+
+  // Adds an index if `blobs` hold a first stage, and returns the number of its clusters, or 0.
+  static absl::StatusOr<size_t> AddIndex(uint32_t seed, int threads, Blobs& blobs);
 
   ~FirstStage();
 
@@ -42,11 +53,19 @@ class FirstStage {
  private:
   FirstStage();
 
+  void AppendInputs(const Query& query, std::vector<float>& inputs) const;
+  absl::StatusOr<ItemVectors> Encode(std::span<const Query> queries) const;
+  absl::StatusOr<std::vector<Result>> RetrieveOnDevice(std::span<const Query> queries) const;
+
   std::unique_ptr<Script> encoder_;
+  EncoderTwin twin_;
   size_t events_ = 0;
   ItemVectors vectors_;
   ItemVectors side_vectors_;
+
+  // One of these.
   std::unique_ptr<Scorer> scorer_;
+  std::unique_ptr<DeviceScorer> device_scorer_;
 };
 
 }  // namespace spare

@@ -1,7 +1,6 @@
 #include "models/neural/one_stage_model.h"
 
 #include "core/status.h"
-#include "models/neural/first_stage.h"
 #include "models/neural/lead.h"
 
 namespace spare {
@@ -40,8 +39,9 @@ class OneStageModel : public Model {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Model>> LoadOneStage(Blobs& blobs, Device device) {
-  SPARE_ASSIGN_OR_RETURN(auto stage, FirstStage::Take(blobs, device));
+absl::StatusOr<std::unique_ptr<Model>> LoadOneStage(Blobs& blobs, Device device,
+                                                    MakeTwin make_twin) {
+  SPARE_ASSIGN_OR_RETURN(auto stage, FirstStage::Take(blobs, device, make_twin));
   ItemGraph graph;
   if (ItemGraph::IsIn(blobs)) {
     SPARE_ASSIGN_OR_RETURN(graph, ItemGraph::Take(blobs));

@@ -3,10 +3,12 @@
 #include <memory>
 
 #include "models/model.h"
+#include "models/neural/first_stage.h"
 
 namespace spare {
 
 // Loads a model that replies with its first stage's ranking.
-absl::StatusOr<std::unique_ptr<Model>> LoadOneStage(Blobs& blobs, Device device);
+absl::StatusOr<std::unique_ptr<Model>> LoadOneStage(Blobs& blobs, Device device,
+                                                    MakeTwin make_twin);
 
 }  // namespace spare

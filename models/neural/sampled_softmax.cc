@@ -11,8 +11,11 @@
 
 namespace spare {
 
-SampledSoftmax::SampledSoftmax(const History& history, size_t sample_size)
-    : chances_(history.items()), order_(history.items()), cumulative_(history.items()) {
+SampledSoftmax::SampledSoftmax(const History& history, size_t sample_size, bool mixed_precision)
+    : mixed_precision_(mixed_precision),
+      chances_(history.items()),
+      order_(history.items()),
+      cumulative_(history.items()) {
   std::vector<double> weights(history.items());
   for (const ItemIndex item : history.events()) ++weights[item];
   for (double& weight : weights) weight = std::sqrt(weight);
@@ -70,8 +73,11 @@ at::Tensor SampledSoftmax::Loss(const at::Tensor& session_vectors, const at::Ten
   }
 
   const at::Device device = session_vectors.device();
+  const at::Tensor offsets = AsTensor(log_weights, device);
   const at::Tensor logits =
-      at::addmm(AsTensor(log_weights, device), session_vectors, sample_vectors.t());
+      mixed_precision_
+          ? offsets.add(session_vectors.to(at::kBFloat16).mm(sample_vectors.to(at::kBFloat16).t()))
+          : at::addmm(offsets, session_vectors, sample_vectors.t());
   // Autograd need not know of these: a struck-out exponential, and so its gradient, is next to
   // nothing, and a logit so high that the sum could overflow is still pushed down.
   constexpr float kNegligible = -50;

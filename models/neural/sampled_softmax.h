@@ -18,7 +18,9 @@ namespace spare {
 // the exact loss.
 class SampledSoftmax {
  public:
-  SampledSoftmax(const History& history, size_t sample_size);
+  // With `mixed_precision`, the logits and their gradients, which are most of a step's arithmetic,
+  // are multiplied in bfloat16. That has float's range, so the loss needs no scaling.
+  SampledSoftmax(const History& history, size_t sample_size, bool mixed_precision = false);
 
   // Draws the sample for the next call of Loss, in ascending order.
   std::span<const ItemIndex> Draw(Random& random);
@@ -30,6 +32,7 @@ class SampledSoftmax {
                   const at::Tensor& sample_vectors, const Rows<ItemIndex>& not_rivals) const;
 
  private:
+  bool mixed_precision_;
   std::vector<float> chances_;
   std::vector<ItemIndex> order_;
   std::vector<double> cumulative_;  // Of the chances, in order_.

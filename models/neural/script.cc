@@ -67,6 +67,13 @@ std::vector<at::Tensor> Script::parameters() const {
   return tensors;
 }
 
+std::vector<float> Script::Values(const std::string& name) const {
+  const at::Tensor tensor = module_->module.attr(name).toTensor().detach().cpu().contiguous();
+  return {tensor.const_data_ptr<float>(), tensor.const_data_ptr<float>() + tensor.numel()};
+}
+
+bool Script::IsOn(const std::string& name) const { return module_->module.attr(name).toBool(); }
+
 void Script::Save(std::string_view name, Blobs& blobs) const {
   torch::jit::Module portable = module_->module.copy();
   NamedTensors weights;

@@ -40,6 +40,10 @@ class Script {
   at::Device device() const;
   std::vector<at::Tensor> parameters() const;
 
+  // A tensor's elements, row after row, and a switch.
+  std::vector<float> Values(const std::string& name) const;
+  bool IsOn(const std::string& name) const;
+
   // Adds the module as NAME.pt, and its bare weights as NAME.safetensors, which outlive
   // TorchScript.
   void Save(std::string_view name, Blobs& blobs) const;

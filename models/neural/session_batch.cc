@@ -1,6 +1,7 @@
 #include "models/neural/session_batch.h"
 
 #include <algorithm>
+#include <array>
 
 #include "scoring/tensors.h"
 
@@ -23,6 +24,17 @@ at::Tensor SessionBatch::Encode(const Script& encoder, const at::Tensor& vectors
   const at::Device device = encoder.device();
   return encoder.Run("encode", {vectors, AsTensor(lengths_, device), AsTensor(sessions_, device),
                                 AsTensor(ages_, device), AsTensor(nodes_, device)});
+}
+
+std::function<at::Tensor()> SessionBatch::Pack(const Script& encoder,
+                                               std::span<const float> vectors,
+                                               Parcel& parcel) const {
+  const std::array slots = {parcel.Add(vectors), parcel.Add(lengths_), parcel.Add(sessions_),
+                            parcel.Add(ages_), parcel.Add(nodes_)};
+  return [&encoder, &parcel, slots, events = std::ssize(items_)] {
+    return encoder.Run("encode", {parcel[slots[0]].view({events, -1}), parcel[slots[1]],
+                                  parcel[slots[2]], parcel[slots[3]], parcel[slots[4]]});
+  };
 }
 
 }  // namespace spare

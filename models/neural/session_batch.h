@@ -2,11 +2,13 @@
 
 #include <ATen/core/Tensor.h>
 
+#include <functional>
 #include <span>
 #include <vector>
 
 #include "core/item.h"
 #include "models/neural/script.h"
+#include "scoring/parcel.h"
 
 namespace spare {
 
@@ -29,6 +31,10 @@ class SessionBatch {
 
   // `vectors` has a row for each of items(). Returns a row for each session.
   at::Tensor Encode(const Script& encoder, const at::Tensor& vectors) const;
+
+  // The same by way of `parcel`: the result encodes once that has been sent.
+  std::function<at::Tensor()> Pack(const Script& encoder, std::span<const float> vectors,
+                                   Parcel& parcel) const;
 
  private:
   size_t events_;

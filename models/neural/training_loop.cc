@@ -42,7 +42,7 @@ Step MakeStep(const History& history, const LearnerOptions& options, const Netwo
   }
   // A sample with room to spare for every item is the full softmax.
   const size_t sample = full ? 2 * history.items() : options.settings.Count("negatives");
-  return [&, softmax = SampledSoftmax(history, sample)](
+  return [&, softmax = SampledSoftmax(history, sample, options.device != Device::kCpu)](
              std::span<const Example> examples, const Contrasts& contrasts, StepSize size) mutable {
     return weights.Step(
         StepBatch(history, examples, network, softmax.Draw(weights.random()), contrasts), softmax,

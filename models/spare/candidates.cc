@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "absl/container/flat_hash_set.h"
 #include "core/status.h"
+#include "models/spare/encoder_twin.h"
 #include "models/spare/evidence.h"
 #include "models/spare/spare.h"
 #include "scoring/kernels.h"
@@ -28,11 +28,8 @@ std::vector<ItemIndex> Choose(const Query& query, std::span<const ScoredItem> be
   std::ranges::copy_if(evidence.distinct(), std::back_inserter(items),
                        [&](ItemIndex item) { return query.mask.Allows(item); });
 
-  absl::flat_hash_set<ItemIndex> chosen(items.begin(), items.end());
-  Ranking reached = evidence.Reached();
-  std::erase_if(reached, [&](const ScoredItem& scored) {
-    return chosen.contains(scored.item) || !query.mask.Allows(scored.item);
-  });
+  Ranking reached = evidence.ReachedBesides(items);
+  std::erase_if(reached, [&](const ScoredItem& scored) { return !query.mask.Allows(scored.item); });
   if (!query.boosts.empty()) {
     for (ScoredItem& scored : reached)
       scored.score = Boosted({scored.item, LogOdds(scored.score)}, query.boosts);
@@ -57,7 +54,7 @@ void CandidateSource::Save(const History& history, const LearnerOptions& options
 
 absl::StatusOr<CandidateSource> CandidateSource::Take(Blobs& blobs, Device device) {
   CandidateSource source;
-  SPARE_ASSIGN_OR_RETURN(source.first_stage_, FirstStage::Take(blobs, device));
+  SPARE_ASSIGN_OR_RETURN(source.first_stage_, FirstStage::Take(blobs, device, MakeEncoderTwin));
   SPARE_ASSIGN_OR_RETURN(source.graph_, ItemGraph::Take(blobs));
   SPARE_ASSIGN_OR_RETURN(source.traits_, TakeArray<ItemTraits>("item_traits", blobs));
   return source;
@@ -69,12 +66,18 @@ absl::StatusOr<Candidates> CandidateSource::Gather(std::span<const Query> querie
   std::vector<size_t> references(queries.size());
   for (size_t q = 0; q < queries.size(); ++q) {
     Query& search = searches[q];
-    if (search.is_list) search = {.session = queries[q].session, .new_items = search.new_items};
+    if (search.is_list)
+      search = {
+          .session = queries[q].session, .new_items = search.new_items, .probes = search.probes};
     search.k = std::max(search.k, kFromFirstStage);
     search.mask.Exclude(Newest(search.session, kMaxEvents));
     references[q] = search.boosts.empty() ? q : searches.size();
     if (!search.boosts.empty())
-      searches.push_back({search.session, kFromFirstStage, search.mask, {}, search.new_items});
+      searches.push_back({.session = search.session,
+                          .k = kFromFirstStage,
+                          .mask = search.mask,
+                          .new_items = search.new_items,
+                          .probes = search.probes});
   }
   SPARE_ASSIGN_OR_RETURN(const auto results, first_stage_->Retrieve(searches));
 

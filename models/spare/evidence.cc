@@ -13,7 +13,17 @@ constexpr float kSmoothing = 5;
 
 float Flag(bool value) { return value ? 1 : 0; }
 
-float LogCount(auto count) { return count == 0 ? 0 : std::log(1 + static_cast<float>(count)) / 2; }
+// `count` is a whole number, and mostly a small one.
+float LogCount(auto count) {
+  const auto compute = [](auto number) { return std::log(1 + static_cast<float>(number)) / 2; };
+  static const auto kSmall = [&] {
+    std::array<float, 256> logs{};
+    for (size_t i = 0; i < logs.size(); ++i) logs[i] = compute(i);
+    return logs;
+  }();
+  const auto whole = static_cast<size_t>(count);
+  return whole < kSmall.size() ? kSmall[whole] : compute(count);
+}
 
 // Strengths and chances span orders of magnitude.
 float Spread(float small) { return 1.5F * std::sqrt(std::sqrt(small)); }
@@ -38,6 +48,8 @@ Evidence::Evidence(Session session, const ItemGraph& graph, std::span<const Item
   size_t most = 0;
   for (const ItemIndex source : sources()) {
     if (source >= traits.size()) continue;
+    __builtin_prefetch(graph.links()[source].data());
+    __builtin_prefetch(graph.neighbours()[source].data());
     most += graph.links()[source].size() + graph.neighbours()[source].size();
   }
   places_.reserve(most);
@@ -93,17 +105,23 @@ std::span<const ItemIndex> Evidence::sources() const {
   return distinct().first(std::min(distinct_.size(), CandidateSource::kSources));
 }
 
-Ranking Evidence::Reached() const {
+Ranking Evidence::ReachedBesides(std::span<const ItemIndex> items) const {
   Ranking reached(traces_.size());
   for (size_t i = 0; i < traces_.size(); ++i) {
     reached[i] = {traced_[i], traces_[i].paths + traces_[i].links + traces_[i].chance_after};
   }
+  for (const ItemIndex item : items) {
+    if (const auto place = places_.find(item); place != places_.end())
+      reached[place->second].item = -1;
+  }
+  std::erase_if(reached, [](const ScoredItem& scored) { return scored.item < 0; });
   return reached;
 }
 
 void Evidence::Describe(std::span<const ItemIndex> items, std::span<const float> session_vector,
                         std::span<const ScoredItem> best, const AllVectors& vectors,
                         std::vector<Features>& features) const {
+  for (const ItemIndex item : items) __builtin_prefetch(&TraitsOf(item));
   const float best_logit = best.empty() ? 0 : best.front().score;
   float mass = best.empty() ? 1 : 0;
   for (const ScoredItem& scored : best) mass += std::exp(scored.score - best_logit);

@@ -21,8 +21,8 @@ class Evidence {
   // The session's distinct items, newest first.
   std::span<const ItemIndex> distinct() const { return distinct_; }
 
-  // The items that the graph leads to, unordered, scored by how strongly.
-  Ranking Reached() const;
+  // The other items that the graph leads to, unordered, scored by how strongly.
+  Ranking ReachedBesides(std::span<const ItemIndex> items) const;
 
   // Appends the features of each of `items`. `best` is the first stage's ranking of the items
   // outside the session.

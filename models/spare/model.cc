@@ -4,6 +4,7 @@
 #include "models/neural/lead.h"
 #include "models/neural/one_stage_model.h"
 #include "models/spare/candidates.h"
+#include "models/spare/encoder_twin.h"
 #include "models/spare/ranker.h"
 #include "models/spare/spare.h"
 #include "scoring/kernels.h"
@@ -17,12 +18,12 @@ constexpr float kDoubt = 1;
 
 class SpareModel : public Model {
  public:
-  SpareModel(CandidateSource source, std::unique_ptr<Ranker> ranker)
+  SpareModel(CandidateSource source, Ranker ranker)
       : source_(std::move(source)), ranker_(std::move(ranker)) {}
 
   absl::StatusOr<std::vector<Ranking>> Recommend(std::span<const Query> queries) const override {
     SPARE_ASSIGN_OR_RETURN(const Candidates candidates, source_.Gather(queries));
-    SPARE_ASSIGN_OR_RETURN(const std::vector<float> scores, ranker_->Score(candidates.features));
+    SPARE_ASSIGN_OR_RETURN(const std::vector<float> scores, ranker_.Score(candidates.features));
 
     const size_t trained = vectors()->size();
     std::vector<Ranking> rankings(queries.size());
@@ -48,15 +49,15 @@ class SpareModel : public Model {
 
  private:
   CandidateSource source_;
-  std::unique_ptr<Ranker> ranker_;
+  Ranker ranker_;
 };
 
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Model>> LoadSpare(Blobs& blobs, Device device) {
-  if (!Ranker::IsIn(blobs)) return LoadOneStage(blobs, device);
+  if (!Ranker::IsIn(blobs)) return LoadOneStage(blobs, device, MakeEncoderTwin);
   SPARE_ASSIGN_OR_RETURN(CandidateSource source, CandidateSource::Take(blobs, device));
-  SPARE_ASSIGN_OR_RETURN(std::unique_ptr<Ranker> ranker, Ranker::Take(blobs, device));
+  SPARE_ASSIGN_OR_RETURN(Ranker ranker, Ranker::Take(blobs));
   return std::make_unique<SpareModel>(std::move(source), std::move(ranker));
 }
 

@@ -1,33 +1,42 @@
 #include "models/spare/ranker.h"
 
-#include <c10/core/InferenceMode.h>
-
 #include "core/status.h"
 #include "models/neural/script.h"
-#include "models/spare/feature_rows.h"
 #include "scoring/tensors.h"
 
 namespace spare {
 
-Ranker::Ranker() = default;
-Ranker::~Ranker() = default;
+Ranker::Ranker(const Script& script)
+    : first_(kFeatureCount, script.Values("w1"), script.Values("b1")),
+      second_(script.Values("b1").size(), script.Values("w2"), script.Values("b2")),
+      third_(script.Values("b2").size(), script.Values("w3")),
+      direct_(kFeatureCount, script.Values("direct")) {}
 
-absl::StatusOr<std::unique_ptr<Ranker>> Ranker::Take(Blobs& blobs, Device device) {
-  std::unique_ptr<Ranker> ranker(new Ranker);
-  SPARE_ASSIGN_OR_RETURN(ranker->network_, Script::Take("ranker", blobs, TorchDevice(device)));
-  return ranker;
+absl::StatusOr<Ranker> Ranker::Take(Blobs& blobs) {
+  SPARE_ASSIGN_OR_RETURN(const auto script, Script::Take("ranker", blobs, at::kCPU));
+  return Catching("loading the ranker",
+                  [&]() -> absl::StatusOr<Ranker> { return Ranker(*script); });
 }
 
 absl::StatusOr<std::vector<float>> Ranker::Score(std::span<const Features> features) const {
-  if (features.empty()) return std::vector<float>();
-  return Catching("ranking", [&]() -> absl::StatusOr<std::vector<float>> {
-    const c10::InferenceMode no_gradients;
-    const at::Tensor output =
-        network_->Run("forward", {FeatureRows(features, network_->device())}).cpu();
-    const std::span<const float> scores = Elements<float>(output);
-    if (!AllFinite(scores)) return NotFinite("the ranker's output is");
-    return std::vector<float>(scores.begin(), scores.end());
-  });
+  constexpr size_t kChunk = 48;  // So that all stays in the first cache.
+  thread_local std::vector<float> first;
+  thread_local std::vector<float> second;
+  thread_local std::vector<float> third;
+  thread_local std::vector<float> direct;
+  std::vector<float> scores(features.size());
+  for (size_t begin = 0; begin < features.size(); begin += kChunk) {
+    const size_t count = std::min(kChunk, features.size() - begin);
+    const std::span rows(reinterpret_cast<const float*>(&features[begin]), count * kFeatureCount);
+    first_.Apply(rows, kFeatureCount, first, /*rectify=*/true);
+    second_.Apply(first, first_.width(), second, /*rectify=*/true);
+    third_.Apply(second, second_.width(), third);
+    direct_.Apply(rows, kFeatureCount, direct);
+    for (size_t i = 0; i < count; ++i)
+      scores[begin + i] = third[i * Dense::kAlign] + direct[i * Dense::kAlign];
+  }
+  if (!AllFinite(scores)) return NotFinite("the ranker's output is");
+  return scores;
 }
 
 }  // namespace spare

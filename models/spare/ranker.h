@@ -1,33 +1,34 @@
 #pragma once
 
-#include <memory>
 #include <span>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "core/blobs.h"
 #include "models/spare/features.h"
-#include "scoring/device.h"
+#include "scoring/dense.h"
 
 namespace spare {
 
 class Script;
 
-// The second stage's network. Safe to call from several threads.
+// The second stage's network: what ranker.torchscript computes, from that module's weights. It runs
+// on the CPU, where its features are, even beside a GPU. Safe to call from several threads.
 class Ranker {
  public:
   static bool IsIn(const Blobs& blobs) { return blobs.contains("ranker.pt"); }
-  static absl::StatusOr<std::unique_ptr<Ranker>> Take(Blobs& blobs, Device device);
-
-  ~Ranker();
+  static absl::StatusOr<Ranker> Take(Blobs& blobs);
 
   // A logit for each candidate, which depends on that candidate's features only.
   absl::StatusOr<std::vector<float>> Score(std::span<const Features> features) const;
 
  private:
-  Ranker();
+  explicit Ranker(const Script& script);
 
-  std::unique_ptr<Script> network_;
+  Dense first_;
+  Dense second_;
+  Dense third_;
+  Dense direct_;
 };
 
 }  // namespace spare

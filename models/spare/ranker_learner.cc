@@ -16,7 +16,6 @@
 #include "models/neural/examples.h"
 #include "models/neural/random.h"
 #include "models/neural/script.h"
-#include "models/spare/feature_rows.h"
 #include "models/spare/spare.h"
 #include "scoring/tensors.h"
 
@@ -87,7 +86,10 @@ absl::StatusOr<std::vector<Lesson>> PrepareLessons(const CandidateSource& source
       if (target == items.end()) continue;
       const auto features =
           std::span(candidates.features).subspan(candidates.items.offset(q), items.size());
-      lessons.push_back({FeatureRows(features, at::kCPU).to(at::kHalf), target - items.begin()});
+      const std::span flat(reinterpret_cast<const float*>(features.data()),
+                           features.size() * kFeatureCount);
+      lessons.push_back({AsTensor(flat, at::kCPU).view({-1, kFeatureCount}).to(at::kHalf),
+                         target - items.begin()});
     }
     return lessons;
   });

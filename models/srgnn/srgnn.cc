@@ -72,7 +72,8 @@ Architecture Variant(std::string_view name, std::vector<std::string> assignments
   assignments.insert(assignments.end(), {"graph=none", "dropout=0", "epochs=4"});
   return {name, false,
           Preset({kSettings, kGraphSettings, kTrainingSettings}, AsInThePapers(assignments)),
-          MakeLearner, LoadOneStage};
+          MakeLearner,
+          [](Blobs& blobs, Device device) { return LoadOneStage(blobs, device, nullptr); }};
 }
 
 }  // namespace

@@ -11,8 +11,9 @@ import tempfile
 import time
 
 PROGRAM = os.environ["PROGRAM_UNDER_TEST"]
-ENVIRONMENT = {k: v for k, v in os.environ.items() if not k.startswith(("SPARE_", "OTEL_"))}
+ENVIRONMENT = {k: v for k, v in os.environ.items() if not k.startswith(("SPARE_", "OTEL_", "AWS_"))}
 ENVIRONMENT["no_proxy"] = "127.0.0.1,localhost"
+ENVIRONMENT["AWS_EC2_METADATA_DISABLED"] = "true"
 ENVIRONMENT["SPARE_THREADS"] = "1"  # Several tests run at once.
 TOKEN = "s3cret-t0ken"
 FULL_SIZE = "FULL_SIZE" in os.environ  # As `./run bench faults` sets it.
@@ -47,7 +48,7 @@ def spare_json(*arguments, **options):
 class Server:
     """A running server. Its standard error goes to a file, so that it can never fill a pipe."""
 
-    def __init__(self, store, *flags):
+    def __init__(self, store, *flags, poll_seconds=0.02):
         free = "127.0.0.1:0"
         self.errors = tempfile.TemporaryFile("w+")  # noqa: SIM115
         flags = [
@@ -58,7 +59,7 @@ class Server:
             "--http",
             free,
             "--poll-seconds",
-            0.02,
+            poll_seconds,
             *flags,
         ]
         self.process = start("serve", "--store", store, "--json", *flags, stderr=self.errors)

@@ -195,3 +195,18 @@ def test_a_half_copied_version_is_not_served(store):
     for command in [["serve", "--listen", "127.0.0.1:0"], ["recommend"], ["models", "verify"]]:
         err = spare(*command, "--store", store, code=1)[1]
         assert "is damaged" in err and table.name in err and err.count("\n") == 1
+
+
+def test_the_version_names_the_build():
+    lines = spare("--version")[0].splitlines()
+    assert [line.split()[0] for line in lines] == ["spare", "instructions:", "CUDA:"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "offered"),
+    [("tr", "train"), ("models ro", "rollback"), ("models prune --k", "--keep"), ("train ev", "")],
+)
+def test_bash_completes_commands_and_flags(typed, offered):
+    script = spare("completions", "bash")[0]
+    script += f"COMP_WORDS=(spare {typed}); COMP_CWORD={len(typed.split())}; _spare; echo ${{COMPREPLY[*]}}"
+    assert subprocess.check_output(["bash", "-c", script], text=True).strip() == offered

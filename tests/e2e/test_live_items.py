@@ -1,7 +1,15 @@
 import pytest
-from program import IDS, TOKEN, Server, grpcurl, serving, spare, spare_json
+from program import ENVIRONMENT, IDS, TOKEN, Server, grpcurl, serving, spare, spare_json
 
 SOLD_OUT = [{"item_id": "1e5", "available": False}]
+
+
+@pytest.fixture(params=["embedded", "shared"], autouse=True)
+def state(request, monkeypatch):
+    """Every test here runs against both kinds."""
+    if request.param == "shared":
+        monkeypatch.setitem(ENVIRONMENT, "SPARE_STATE", request.getfixturevalue("valkey").url)
+    return request.param
 
 
 def everything(server):
@@ -14,7 +22,7 @@ def everything(server):
 
 
 def test_an_update_survives_a_kill_a_new_version_a_rollback_and_updates_being_off(
-    shop, store, admin
+    shop, store, admin, state
 ):
     rest = set(IDS) - {"1e5"}
     server = Server(store, *admin)
@@ -33,7 +41,8 @@ def test_an_update_survives_a_kill_a_new_version_a_rollback_and_updates_being_of
         server.await_version(spare_json("models", "rollback", "--store", store)["current"])
         assert everything(server) == rest
         assert len(spare_json("recommend", "--store", store, "-k", 1000)["items"]) == len(rest)
-        assert "in use by another server" in spare("serve", "--store", store, code=1)[1]
+        if state == "embedded":
+            assert "in use by another server" in spare("serve", "--store", store, code=1)[1]
 
     with serving(store) as server:
         assert everything(server) == rest

@@ -5,42 +5,6 @@ import pytest
 from program import ENVIRONMENT, serving, spare, start, wait_until
 
 
-@pytest.fixture(scope="module")
-def keys(tmp_path_factory):
-    """Two authorities. The first signs servers through an intermediate one."""
-    folder = tmp_path_factory.mktemp("keys")
-
-    def issue(name, issuer=None):
-        command = [
-            "openssl",
-            "req",
-            "-x509",
-            "-newkey",
-            "ec",
-            "-pkeyopt",
-            "ec_paramgen_curve:P-256",
-        ]
-        command += ["-nodes", "-subj", f"/CN={name}", "-addext", "subjectAltName=IP:127.0.0.1"]
-        command += ["-keyout", f"{name}.key", "-out", f"{name}.pem"]
-        if issuer:
-            command += ["-CA", f"{issuer}.pem", "-CAkey", f"{issuer}.key"]
-        subprocess.run(command, cwd=folder, check=True, capture_output=True)
-
-    for names in [
-        ["ca"],
-        ["ca2"],
-        ["middle", "ca"],
-        ["server", "middle"],
-        ["server2", "ca2"],
-        ["client", "ca"],
-        ["client2", "ca2"],
-    ]:
-        issue(*names)
-    with open(folder / "server.pem", "a") as chain:
-        chain.write((folder / "middle.pem").read_text())
-    return folder
-
-
 def accepted(server, keys, ca=None, client=None):
     """Whether gRPC and HTTP answer."""
     own, curl = (

@@ -2,10 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <set>
 
-#include "hwy/targets.h"
+#include "scoring/cluster_index.h"
+#include "scoring/device_scorer.h"
 #include "scoring/kernels.h"
+#include "tests/support/instruction_sets.h"
 #include "tests/support/support.h"
 
 namespace spare {
@@ -72,9 +75,10 @@ void ExpectExactOnRandomCases(const Make& make_scorer) {
     SCOPED_TRACE(seed);
     std::mt19937 random(seed);
     const auto shape = static_cast<Shape>(seed % static_cast<int>(Shape::kCount));
-    const size_t dimensions = seed % 3 == 0 ? 100 : 1 + random() % 140;
-    const ItemVectors vectors =
-        RandomVectors(1 + random() % (seed % 2 == 0 ? 3000 : 70), dimensions, shape, random);
+    const size_t dimensions = seed % 22 == 1 ? 12 : seed % 3 == 0 ? 100 : 1 + random() % 140;
+    const size_t items = seed % 22 == 1 ? 66000 + random() % 9000  // Several segments.
+                                        : 1 + random() % (seed % 2 == 0 ? 3000 : 70);
+    const ItemVectors vectors = RandomVectors(items, dimensions, shape, random);
     const ItemVectors asked = RandomVectors(1 + random() % 9, dimensions, shape, random);
     std::vector<ScoreQuery> queries;
     for (ItemIndex q = 0; q < asked.size(); ++q) {
@@ -94,27 +98,76 @@ void ExpectExactOnRandomCases(const Make& make_scorer) {
 }
 
 TEST(Int8Scorer, MatchesBruteForceOnEveryInstructionSet) {
-  std::set<std::string> tested;
-  for (int64_t left = hwy::SupportedTargets(); left != 0; left &= left - 1) {
-    hwy::SetSupportedTargetsForTest(left);  // The best of those left, if it was compiled.
-    if (!tested.insert(kernels::InstructionSet()).second) continue;
-    SCOPED_TRACE(kernels::InstructionSet());
+  OnEveryInstructionSet([] {
     ExpectExactOnRandomCases([](const ItemVectors& vectors) { return MakeInt8Scorer(vectors); });
+  });
+}
+
+TEST(IndexScorer, WithoutProbesMatchesBruteForce) {
+  ExpectExactOnRandomCases([](const ItemVectors& vectors) {
+    return MakeIndexScorer(vectors, ClusterIndex::Build(vectors, 1, 1));
+  });
+}
+
+class Indexed : public testing::Test {
+ protected:
+  std::mt19937 random_{1};
+  ItemVectors vectors_ = RandomVectors(20000, 8, Shape::kNormal, random_);
+  ItemVectors asked_ = RandomVectors(40, 8, Shape::kNormal, random_);
+  ClusterIndex index_ = ClusterIndex::Build(vectors_, 1, 2);
+  std::unique_ptr<Scorer> scorer_ = MakeIndexScorer(vectors_, index_);
+
+  Ranking Ask(const ScoreQuery& query) const { return Must(scorer_->TopK({&query, 1})).front(); }
+};
+
+TEST_F(Indexed, IsExactAmongTheNearestClusters) {
+  for (ItemIndex q = 0; q < asked_.size(); ++q) {
+    ScoreQuery query = {.vector = asked_[q], .k = 1 + random_() % 60, .probes = 5};
+    const ScoreQuery centres = {query.vector, query.probes};
+    const std::vector<Ranking> nearest = Must(MakeInt8Scorer(index_.centres)->TopK({&centres, 1}));
+    auto members = std::make_shared<ItemSet>();
+    for (const ScoredItem& cluster : nearest.front()) {
+      for (const ItemIndex item : index_.members[cluster.item]) members->Add(item);
+    }
+    query.mask.Exclude(members->items(0, SIZE_MAX, 30));
+    const Ranking found = Ask(query);
+    query.mask.Restrict(members);
+    ExpectBruteForce(vectors_, query, found);
   }
-  hwy::SetSupportedTargetsForTest(0);
-  std::cout << "Tested " << testing::PrintToString(tested) << "\n";
-  EXPECT_GT(tested.size(), 1);
 }
 
-TEST(TorchScorer, MatchesBruteForceOnTheCpu) {
-  ExpectExactOnRandomCases(
-      [](const ItemVectors& vectors) { return Must(MakeTorchScorer(vectors, Device::kCpu)); });
+TEST_F(Indexed, NarrowFiltersFiltersOfWhatIsNearAndBoostsAreExact) {
+  for (ItemIndex q = 0; q < asked_.size(); ++q) {
+    ScoreQuery query = {.vector = asked_[q], .k = 30, .probes = 1};
+    auto some = std::make_shared<ItemSet>();
+    for (ItemIndex item = 0; item < vectors_.size(); ++item) {
+      const float score = std::inner_product(query.vector.begin(), query.vector.end(),
+                                             vectors_[item].begin(), 0.0F);
+      if (q % 3 == 0 ? score < 0 : random_() % 10 == 0) some->Add(item);
+    }
+    q % 3 == 1 ? query.boosts.push_back({some, 3}) : query.mask.Restrict(some);
+    ExpectBruteForce(vectors_, query, Ask(query));
+  }
 }
 
-TEST(TorchScorer, MatchesBruteForceOnCuda) {
+TEST_F(Indexed, GivesKItemsEvenIfTheNearestClustersHaveTooFew) {
+  ScoreQuery query = {.vector = asked_[0], .k = 100, .probes = 1};
+  std::vector<ItemIndex> best;
+  for (const ScoredItem& scored : Ask({asked_[0], 5000})) best.push_back(scored.item);
+  query.mask.Exclude(best);
+  ExpectBruteForce(vectors_, query, Ask(query));
+}
+
+TEST(DeviceScorer, MatchesBruteForceOnTheCpu) {
+  ExpectExactOnRandomCases([](const ItemVectors& vectors) {
+    return Must(DeviceScorer::Make(vectors, Device::kCudaOnCpu));
+  });
+}
+
+TEST(DeviceScorer, MatchesBruteForceOnCuda) {
   if (!ChooseDevice("cuda").ok()) GTEST_SKIP() << "no GPU";
   ExpectExactOnRandomCases(
-      [](const ItemVectors& vectors) { return Must(MakeTorchScorer(vectors, Device::kCuda)); });
+      [](const ItemVectors& vectors) { return Must(DeviceScorer::Make(vectors, Device::kCuda)); });
 }
 
 TEST(SortBest, OrdersAsKeepBestDoes) {

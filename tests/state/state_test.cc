@@ -14,16 +14,14 @@ namespace fs = std::filesystem;
 class State : public testing::Test {
  protected:
   absl::StatusOr<std::unique_ptr<ItemStore>> Open(StateAccess access) const {
-    return OpenState(Store(folder_.path()), "", access);
+    return OpenState(Store(folder_.path()), {}, access);
   }
 
   static absl::Status SellOut(ItemStore& store, const Ids& ids) {
-    std::vector<ItemState> states(ids.size());
-    for (size_t i = 0; i < ids.size(); ++i) {
-      states[i].set_item_id(ids[i]);
-      states[i].set_available(false);
-    }
-    return store.Put(states);
+    return store.Change(ids, [](std::span<ItemState> states) {
+      for (ItemState& state : states) state.set_available(false);
+      return absl::OkStatus();
+    });
   }
 
   TemporaryFolder folder_;
@@ -32,10 +30,11 @@ class State : public testing::Test {
 TEST_F(State, WhatWasPutIsThereForEveryKindOfReader) {
   ASSERT_OK(SellOut(*Must(Open(StateAccess::kOwn)), {"a", "format", ""}));
   for (const StateAccess access : {StateAccess::kShare, StateAccess::kPeek, StateAccess::kOwn}) {
-    const auto store = Must(Open(access));
-    EXPECT_EQ(Must(store->GetAll()).size(), 3);
-    EXPECT_TRUE(Must(store->Get("format")).has_available());
-    EXPECT_FALSE(Must(store->Get("b")).has_available());
+    Ids sold_out;
+    for (const ItemState& state : Must(Must(Open(access))->GetAll())) {
+      if (state.has_available()) sold_out.push_back(state.item_id());
+    }
+    EXPECT_EQ(sold_out, (Ids{"", "a", "format"}));
   }
 }
 
@@ -101,8 +100,19 @@ TEST_F(State, AfterAFailedWriteItCanBeReadAndLaterWritten) {
 
 TEST_F(State, AMisspeltFolderIsRefused) {
   EXPECT_THAT(
-      OpenState(Store(folder_.path()), folder_.path() / "stat", StateAccess::kShare).status(),
+      OpenState(Store(folder_.path()), {folder_.path() / "stat"}, StateAccess::kShare).status(),
       IsBadInput("there is no folder"));
+}
+
+TEST_F(State, AWrongAddressIsRefusedWithoutRepeatingIt) {
+  for (const char* address :
+       {"redis://:hunter2@", "redis://:hunter2@host/x", "redis://:hunter2@host:port",
+        "redis:/:hunter2@host", "valkey://:hunter2@host", "redis://host?password=hunter2"}) {
+    const absl::Status status =
+        OpenState(Store(folder_.path()), {address}, StateAccess::kOwn).status();
+    EXPECT_THAT(status, IsBadInput("--state must be")) << address;
+    EXPECT_FALSE(absl::StrContains(status.message(), "hunter2"));
+  }
 }
 
 }  // namespace

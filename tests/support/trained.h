@@ -20,6 +20,7 @@ struct TestTraining {
   uint32_t seed = 1;
   int threads = 1;
   Device device = Device::kCpu;
+  JobOptions job;
 };
 
 // A model that has gone through the trainer and a real store.
@@ -29,7 +30,7 @@ struct TrainedModel {
     const Settings settings = Must(Settings::Parse(architecture.settings, how.settings));
     Progress silent;
     trained = Must(TrainAndPublish(log, architecture, {settings, how.seed, how.threads, how.device},
-                                   store, silent));
+                                   store, silent, how.job));
     recommender = Must(Recommender::Open(store, trained.version, how.device));
   }
 
@@ -65,10 +66,9 @@ inline v1::RecommendRequest RequestFor(const Ids& session, int k = 20,
 struct LiveShop {
   void Update(const v1::ItemUpdate& update, absl::Time now = absl::Now()) {
     const std::string& id = update.item_id();
-    const LoadedVersion& version = recommender->version();
     ItemState& state = states[id];
     state.set_item_id(id);
-    ApplyUpdate(update, now, version.catalog.Find(id) || version.listing.Find(id), state);
+    ApplyUpdate(update, now, recommender->version().Knows(id), state);
     recommender = recommender->With({&state, 1});
   }
 

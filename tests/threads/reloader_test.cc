@@ -80,7 +80,7 @@ class Reloading : public testing::Test {
 
   TemporaryFolder folder_;
   Store store_{folder_.path()};
-  Deployment deployment_{Must(OpenState(store_, "", StateAccess::kOwn))};
+  Deployment deployment_{Must(OpenState(store_, {}, StateAccess::kOwn))};
   std::atomic<int> polls_ = 0;
   std::atomic<int> failures_ = 0;
   std::mutex mutex_;

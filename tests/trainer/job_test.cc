@@ -6,6 +6,18 @@
 namespace spare {
 namespace {
 
+// 6,000 items on shelves of 50. A shopper stays on one.
+EventLog ShelvedLog() {
+  std::mt19937 random(1);
+  Ids sessions(8000);
+  for (std::string& session : sessions) {
+    const size_t shelf = random() % 120;
+    for (int i = 0; i < 4; ++i)
+      absl::StrAppend(&session, i == 0 ? "" : " ", shelf * 50 + random() % 50);
+  }
+  return LogOf(sessions);
+}
+
 Blobs Stored(const TrainedModel& model) {
   return Must(model.store.Read(model.trained.version)).blobs;
 }
@@ -73,9 +85,40 @@ TEST(Job, TheSmallestLogsTrain) {
   EXPECT_EQ(IdsOf(TrainedModel(LogOf(disjoint)).Ask(RequestFor({"a7"}, 1))), Ids{"b7"});
 }
 
-TEST(Job, AModelTrainedOnCudaServesTheSameOnTheCpu) {
-  if (!ChooseDevice("cuda").ok()) GTEST_SKIP() << "no GPU";
-  const TrainedModel model(Shop().log, {.device = Device::kCuda});
+TEST(Job, AnIndexGivesTheRecallThatItRecordsAndCanBeLeftOut) {
+  const TrainedModel model(
+      ShelvedLog(), {.settings = {"epochs=1", "ranker_examples=2000"},
+                     .job = {.check_sessions = 0, .index_from = 1000, .index_recall = 0.97}});
+  const store::v1::Index& index = model.trained.training.index();
+  ASSERT_GT(index.probes(), 0);
+  EXPECT_EQ(model.recommender->Describe().index_recall(), index.recall());
+  const Subject exact =
+      SubjectOf(Must(Recommender::Open(model.store, model.trained.version, Device::kCpu, true)));
+  EXPECT_FALSE(exact.info.has_index_recall());
+  double kept = 0;
+  for (size_t s = 0; s < 500; ++s) {
+    const v1::RecommendRequest request = RequestFor(model.SessionIds(s));
+    const Ids found = IdsOf(model.Ask(request));
+    for (const std::string& id : IdsOf(Must(exact.AskOne(request))))
+      kept += static_cast<double>(std::ranges::count(found, id));
+  }
+  EXPECT_LT(kept, 500 * 20);
+  EXPECT_GT(index.recall(), 0.96);
+  EXPECT_NEAR(kept / (500 * 20), index.recall(), 0.02);
+}
+
+TEST(Job, AnIndexThatWouldSaveLittleIsNotKept) {
+  const TrainedModel model(Shop().log,
+                           {.settings = {"epochs=0.01", "second_stage=0"},
+                            .job = {.check_sessions = 0, .index_from = 1, .index_recall = 1}});
+  EXPECT_FALSE(model.trained.training.has_index());
+  EXPECT_FALSE(Must(model.store.Read(model.trained.version)).blobs.contains("index.centres.f32"));
+}
+
+// Without a GPU, its code runs on the CPU.
+TEST(Job, AModelTrainedWithTheGpusCodeIsAsGoodAndServesTheSameOnTheCpu) {
+  const TrainedModel model(Shop().log,
+                           {.device = ChooseDevice("cuda").value_or(Device::kCudaOnCpu)});
   EXPECT_NEAR(model.trained.check[0].overall.hit_rate.at(20).mean,
               Shop().trained.check[0].overall.hit_rate.at(20).mean, 0.03);
   const Subject on_cpu =

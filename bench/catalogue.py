@@ -1,0 +1,101 @@
+"""A whole request as the catalogue grows, with the index and without, on one core."""
+
+import contextlib
+import os
+from statistics import median
+
+from charts import draw
+from harness import (
+    CORES,
+    grown,
+    in_copies,
+    on_one_core,
+    print_table,
+    run_once,
+    serving,
+    spread,
+    standard_split,
+)
+from traffic import Target, agreement, memory_mb, prefixes, replies, request, write_requests
+
+SIZES = [500_000, 1_000_000, 5_000_000]
+ROUNDS = 5
+CALLERS = [1, 32]
+
+
+def main() -> None:
+    stores = [grown(items) for items in SIZES]
+    costs, sizes = [], []
+    panels: dict[int, dict[str, list[float]]] = {callers: {} for callers in CALLERS}
+    for store, copies in stores:
+        shown = run_once(store / "show.json", "models", "show", "--store", store)
+        items, index = f"{shown['training']['items']:,}", shown["training"]["index"]
+        sessions = in_copies(prefixes(standard_split("retailrocket").test), copies)
+        requests = write_requests(store / "requests", map(request, sessions))
+        with contextlib.ExitStack() as servers:
+            with on_one_core():
+                both = [
+                    Target(*servers.enter_context(serving(store, *flags)), requests)
+                    for flags in [[], ["--exact"]]
+                ]
+            same = agreement(*(replies(target.address, sessions[:2000]) for target in both))
+            for callers in CALLERS:
+                rounds = [
+                    [target.replay("callers", callers, 2)["cpu_us"] for target in both]
+                    for _ in range(ROUNDS)
+                ]
+                indexed, exact = zip(*rounds, strict=True)
+                panels[callers] |= {
+                    f"spare, {items}": list(indexed),
+                    f"--exact, {items}": list(exact),
+                }
+                costs.append(
+                    [
+                        items,
+                        str(callers),
+                        spread(indexed, 0),
+                        spread(exact, 0),
+                        f"{median(exact) / median(indexed):.1f}×",
+                    ]
+                )
+            base = (
+                sum(
+                    int(blob["bytes"])
+                    for blob in shown["blobs"]
+                    if blob["name"].startswith(("graph.", "item_vectors."))
+                )
+                / 1e6
+            )
+            resident, peak = (memory_mb(both[0].pid, kind) for kind in ["VmRSS", "VmHWM"])
+        searched = f"{index['probes']} of {index['clusters']:,}"
+        sizes.append(
+            [
+                items,
+                searched,
+                f"{100 * index['recall']:.2f}",
+                f"{same:.2f}",
+                f"{base:,.0f}",
+                f"{resident:,.0f} ({resident / base:.2f}×)",
+                f"{peak:,.0f}",
+            ]
+        )
+        os.sched_setaffinity(0, CORES)
+    print_table(["items", "callers", "CPU µs a request", "with `--exact`", "ratio"], costs)
+    header = [
+        "items",
+        "clusters searched",
+        "recorded recall, %",
+        "same top 20, %",
+        "vectors and graph, MB",
+        "resident, MB",
+        "peak, MB",
+    ]
+    print_table(header, sizes)
+    draw(
+        "catalogue",
+        {f"CPU µs a request, {callers} at a time": bars for callers, bars in panels.items()},
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,101 @@
+// Grows a store of the default model into one with a large catalogue, and indexes it as the trainer
+// does.
+//
+// Usage: grow STORE ITEMS NEW_STORE. Copy C of the item ID is ID~C. Each copy of the catalogue has
+// the same graph, and vectors with noise of their own. Each training session moves to some copy.
+
+#include <cmath>
+#include <iostream>
+#include <numeric>
+#include <random>
+
+#include "graph/item_graph.h"
+#include "models/registry.h"
+#include "trainer/job.h"
+
+namespace spare {
+namespace {
+
+constexpr float kNoise = 0.5F;  // Its length, beside a vector's 1.
+
+template <typename T>
+Rows<T> Repeat(const Rows<T>& rows, size_t copies) {
+  Rows<T> grown;
+  grown.Reserve(rows.size() * copies, rows.values().size() * copies);
+  for (size_t row = 0; row < rows.size() * copies; ++row) {
+    std::vector<T> edges(rows[row % rows.size()].begin(), rows[row % rows.size()].end());
+    for (T& edge : edges) edge.item += static_cast<ItemIndex>(row - row % rows.size());
+    grown.Add(edges);
+  }
+  return grown;
+}
+
+void GrowVectors(size_t copies, Blobs& blobs) {
+  const ItemVectors vectors = ItemVectors::Take("item_vectors", blobs).value();
+  ItemVectors grown = vectors;
+  grown.values.reserve(copies * vectors.values.size());
+  std::mt19937 random(1);
+  std::normal_distribution<float> noise(0,
+                                        kNoise / std::sqrt(static_cast<float>(vectors.dimensions)));
+  while (grown.size() < copies * vectors.size()) {
+    for (const float value : vectors[static_cast<ItemIndex>(grown.size() % vectors.size())])
+      grown.values.push_back(value + noise(random));
+    const std::span row = std::span(grown.values).last(vectors.dimensions);
+    const float norm = std::sqrt(std::inner_product(row.begin(), row.end(), row.begin(), 0.0F));
+    for (float& value : row) value /= norm;
+  }
+  grown.Save("item_vectors", blobs);
+}
+
+// Hands over what it was given, in place of learning.
+class Grown : public Learner {
+ public:
+  static inline Blobs blobs;
+
+  absl::StatusOr<Blobs> Learn(const History& /*history*/, Progress& /*progress*/) override {
+    return std::move(blobs);
+  }
+};
+
+void Grow(const Store& from, size_t items, const Store& to) {
+  Blobs& blobs = Grown::blobs = from.Read(from.Current().value()).value().blobs;
+  const Catalog catalog = Catalog::Take(blobs).value();
+  const size_t copies = (items + catalog.size() - 1) / catalog.size();
+  EventLog log;
+  for (size_t item = 0; item < copies * catalog.size(); ++item)
+    log.catalog.Intern(absl::StrCat(catalog.id(static_cast<ItemIndex>(item % catalog.size())), "~",
+                                    item / catalog.size()));
+  log.sessions.Add(std::vector<ItemIndex>{0, static_cast<ItemIndex>(log.catalog.size() - 1)});
+  const Sessions sessions = Sessions::Take(kSessionsBlob, blobs).value();
+  for (size_t s = 0; s < sessions.size(); ++s) {
+    std::vector<ItemIndex> session(sessions[s].begin(), sessions[s].end());
+    for (ItemIndex& item : session) item += static_cast<ItemIndex>(s % copies * catalog.size());
+    log.sessions.Add(session);
+  }
+
+  GrowVectors(copies, blobs);
+  const ItemGraph graph = ItemGraph::Take(blobs).value();
+  ItemGraph(Repeat(graph.links(), copies), Repeat(graph.neighbours(), copies)).Save(blobs);
+  const std::string traits = blobs["item_traits"];
+  for (size_t copy = 1; copy < copies; ++copy) blobs["item_traits"] += traits;
+  blobs.erase("popular");
+
+  Architecture architecture = Architectures().front();
+  architecture.make_learner = [](const LearnerOptions& /*options*/) -> std::unique_ptr<Learner> {
+    return std::make_unique<Grown>();
+  };
+  Progress silent;
+  const Trained trained = TrainAndPublish(log, architecture, {.threads = AvailableThreads()}, to,
+                                          silent, {.check_sessions = 0, .index_from = 1})
+                              .value();
+  std::cerr << log.catalog.size() << " items; " << trained.training.index().ShortDebugString()
+            << "\n";
+}
+
+}  // namespace
+}  // namespace spare
+
+int main(int argc, char** argv) {
+  if (argc != 4) return 2;
+  spare::Grow(spare::Store(argv[1]), std::stoul(argv[2]), spare::Store(argv[3]));
+}

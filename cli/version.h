@@ -1,0 +1,10 @@
+#pragma once
+
+#include <string>
+
+namespace spare {
+
+// What --version prints.
+std::string VersionText();
+
+}  // namespace spare

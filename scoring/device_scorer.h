@@ -1,0 +1,53 @@
+#pragma once
+
+#include <ATen/core/Tensor.h>
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
+#include "scoring/device.h"
+#include "scoring/parcel.h"
+#include "scoring/scorer.h"
+
+namespace spare {
+
+// Exact top-k on a GPU. A product in half precision picks a shortlist, which is rescored in float.
+// Where rounding could have kept an item off it, that query is done again, all in float.
+//
+// Each call has a stream to itself, so one thread's batch runs while another's is being prepared.
+class DeviceScorer : public Scorer {
+ public:
+  struct Found {
+    ItemVectors queries;
+    std::vector<Ranking> rankings;
+  };
+
+  // Fails if the device has no room for the vectors and for the batches that will search them.
+  static absl::StatusOr<std::unique_ptr<DeviceScorer>> Make(const ItemVectors& vectors,
+                                                            Device device);
+
+  absl::StatusOr<std::vector<Ranking>> TopK(std::span<const ScoreQuery> queries) const override;
+
+  // The same, but the queries' vectors are the rows that `encode` makes on the device, once
+  // `parcel` is there. So a batch takes one copy each way.
+  absl::StatusOr<Found> Search(std::span<const ScoreQuery> queries, Parcel& parcel,
+                               absl::FunctionRef<at::Tensor()> encode) const;
+
+ private:
+  DeviceScorer(const ItemVectors& vectors, at::Device device);
+
+  // Adds to `unsure` the queries whose result it cannot vouch for, which is none if `in_float`.
+  Found Attempt(std::span<const ScoreQuery> queries, Parcel& parcel,
+                absl::FunctionRef<at::Tensor()> encode, bool in_float,
+                std::vector<size_t>& unsure) const;
+
+  int64_t count_;
+  double max_norm_ = 0;
+  at::Tensor items_;   // Filled up with zeros to whole groups.
+  at::Tensor halves_;  // The same over max_norm_, and as wide as tensor cores like.
+};
+
+}  // namespace spare

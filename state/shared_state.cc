@@ -1,0 +1,167 @@
+// The item state in Valkey or Redis. Each change of an item has a revision, so a server catches up
+// by asking for those past the last that it has seen.
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/random/random.h"
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_join.h"
+#include "absl/time/clock.h"
+#include "state/backends.h"
+
+namespace spare {
+namespace {
+
+constexpr char kScript[] =
+#include "state/shared_state.lua.inc"
+    ;
+
+struct Reply {
+  std::string epoch;
+  uint64_t revision = 0;
+  std::vector<std::string> values;
+};
+
+class SharedState : public ItemStore {
+ public:
+  SharedState(RedisAddress address, bool may_write)
+      : address_(std::move(address)), may_write_(may_write) {}
+
+  bool IsShared() const override { return true; }
+
+  absl::Status Change(std::span<const std::string> ids, Edit edit) override {
+    if (!may_write_)
+      return absl::FailedPreconditionError("the item state is open for reading only");
+    constexpr int kAttempts = 50;
+    for (int attempt = 0; attempt < kAttempts; ++attempt) {
+      absl::SleepFor(absl::Milliseconds(absl::Uniform(random_, 0.0, 1.0 * attempt)));
+      SPARE_ASSIGN_OR_RETURN(const bool done, TryChange(ids, edit));
+      if (done) return absl::OkStatus();
+    }
+    return absl::AbortedError("other servers kept changing these items; send the update again");
+  }
+
+  absl::StatusOr<std::vector<ItemState>> GetAll() const override {
+    if (!is_known_) return absl::UnavailableError(Name() + " has not been read yet");
+    std::vector<ItemState> states;
+    states.reserve(mirror_.size());
+    for (const auto& [id, bytes] : mirror_)
+      SPARE_RETURN_IF_ERROR(ParseState(bytes, states.emplace_back()));
+    return states;
+  }
+
+  absl::StatusOr<News> CatchUp() override {
+    // A new connection may lead to another server, which can have lost some revisions and reused
+    // them.
+    News news = {.is_fresh_start = !is_in_step_};
+    SPARE_ASSIGN_OR_RETURN(const Reply first, Run("get", {}));
+    news.is_fresh_start |= first.epoch != epoch_ || first.revision < revision_;
+    is_in_step_ = false;
+    uint64_t revision = news.is_fresh_start ? 0 : revision_;
+    absl::flat_hash_map<std::string, std::string> changed;
+    for (uint64_t last = first.revision; revision < last;) {
+      SPARE_ASSIGN_OR_RETURN(Reply page, Run("since", {absl::StrCat(revision), "2000"}));
+      if (page.epoch != first.epoch || page.values.empty())
+        return absl::UnavailableError(Name() + " has lost some of its keys");
+      for (size_t i = 0; i + 1 < page.values.size(); i += 2) {
+        ItemState state;
+        SPARE_RETURN_IF_ERROR(ParseState(page.values[i + 1], state));
+        if (!absl::SimpleAtoi(page.values[i], &revision))
+          return absl::DataLossError(Name() + " is damaged");
+        changed[state.item_id()] = std::move(page.values[i + 1]);
+      }
+      last = page.revision;
+    }
+    if (news.is_fresh_start) {
+      news.warning = Doubts(first);
+      news.is_fresh_start = !is_known_ || changed != mirror_;
+      mirror_ = std::move(changed);
+    } else {
+      for (auto& [id, bytes] : changed) {
+        if (std::exchange(mirror_[id], bytes) != bytes)
+          news.states.emplace_back().ParseFromString(bytes);
+      }
+    }
+    epoch_ = first.epoch;
+    revision_ = revision;
+    is_known_ = is_in_step_ = true;
+    return news;
+  }
+
+ private:
+  std::string Name() const {
+    return absl::StrCat("the item state at ", Printable(address_.host), ":", address_.port);
+  }
+
+  absl::StatusOr<bool> TryChange(std::span<const std::string> ids, Edit edit) {
+    SPARE_ASSIGN_OR_RETURN(const Reply old, Run("get", {ids.begin(), ids.end()}));
+    std::vector<ItemState> states(ids.size());
+    for (size_t i = 0; i < ids.size(); ++i) {
+      SPARE_RETURN_IF_ERROR(ParseState(old.values.at(i), states[i]));
+      states[i].set_item_id(ids[i]);
+    }
+    SPARE_RETURN_IF_ERROR(edit(states));
+    std::vector<std::string> arguments = {
+        absl::StrCat(absl::Hex(absl::Uniform<uint64_t>(random_)))};
+    for (size_t i = 0; i < ids.size(); ++i)
+      arguments.insert(arguments.end(), {ids[i], old.values[i], states[i].SerializeAsString()});
+    SPARE_ASSIGN_OR_RETURN(const Reply put, Run("put", std::move(arguments)));
+    if (put.values.at(0) != "done") return false;
+    for (size_t i = 0; i < ids.size(); ++i) mirror_[ids[i]] = states[i].SerializeAsString();
+    return true;
+  }
+
+  std::string Doubts(const Reply& now) {
+    if (revision_ > 0 && (now.epoch != epoch_ || now.revision < revision_))
+      return Name() + " has lost updates; send the stock again with `spare items`";
+    // A managed server may refuse the question.
+    const auto settings = is_known_
+                              ? absl::CancelledError()
+                              : redis_->Call("CONFIG", std::vector<std::string>{"GET", "append*"});
+    if (settings.ok() && !absl::StrContains(absl::StrJoin(*settings, " "), "appendonly yes"))
+      return Name() +
+             " will lose updates if it restarts; set appendonly yes and appendfsync always";
+    return "";
+  }
+
+  absl::StatusOr<Reply> Run(const char* action, std::vector<std::string> arguments) {
+    arguments.insert(arguments.begin(), {kScript, "3", "{spare}:about", "{spare}:items",
+                                         "{spare}:revisions", action, kStateFormat});
+    auto texts = Catching("cannot connect", [&] {
+      if (redis_ == nullptr) redis_ = std::make_unique<Redis>(address_);
+      return redis_->Call("EVAL", arguments);
+    });
+    if (!texts.ok()) {
+      redis_ = nullptr;
+      is_in_step_ = false;
+      return WithContext(texts.status(), Name());
+    }
+    Reply reply;
+    if (texts->size() < 3 || !absl::SimpleAtoi((*texts)[2], &reply.revision))
+      return absl::DataLossError(Name() + " is damaged");
+    SPARE_RETURN_IF_ERROR(WithContext(CheckStateFormat(texts->front()), Name()));
+    reply.epoch = (*texts)[1];
+    reply.values.assign(std::move_iterator(texts->begin() + 3), std::move_iterator(texts->end()));
+    return reply;
+  }
+
+  const RedisAddress address_;
+  const bool may_write_;
+  absl::BitGen random_;
+  std::unique_ptr<Redis> redis_;
+
+  // All items' states, so that a new version can be served during an outage.
+  absl::flat_hash_map<std::string, std::string> mirror_;
+  bool is_known_ = false;
+  bool is_in_step_ = false;  // No call has failed since the mirror was read whole.
+  std::string epoch_;
+  uint64_t revision_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<ItemStore> MakeSharedState(RedisAddress address, StateAccess access) {
+  return std::make_unique<SharedState>(std::move(address), access == StateAccess::kOwn);
+}
+
+}  // namespace spare
