@@ -13,9 +13,7 @@ from typing import Any
 
 import grpc
 from harness import BUILD, Json
-
-sys.path.append(str(BUILD.parent / "proto"))
-messages, services = grpc.protos_and_services("spare/v1/recommender.proto")
+from peers.wire import message
 
 
 def prefixes(test: Path, count: int = 15000) -> list[list[str]]:
@@ -26,17 +24,20 @@ def prefixes(test: Path, count: int = 15000) -> list[list[str]]:
 
 
 def request(session: list[str]) -> Any:
-    return messages.RecommendRequest(session={"events": [{"item_id": item} for item in session]})
+    return message("RecommendRequest")(session={"events": [{"item_id": item} for item in session]})
 
 
 def replies(address: str, sessions: list[list[str]]) -> list[set[str]]:
     found = []
     with grpc.insecure_channel(address) as channel:
         for first in range(0, len(sessions), 500):
-            batch = messages.BatchRecommendRequest(
+            batch = message("BatchRecommendRequest")(
                 requests=map(request, sessions[first : first + 500])
             )
-            results = services.RecommenderStub(channel).BatchRecommend(batch).results
+            reply = channel.unary_unary("/spare.v1.Recommender/BatchRecommend")(
+                batch.SerializeToString()
+            )
+            results = message("BatchRecommendResponse").FromString(reply).results
             found += [{item.item_id for item in each.response.items} for each in results]
     return found
 

@@ -1,6 +1,7 @@
 #include <system_error>
 
 #include "absl/cleanup/cleanup.h"
+#include "absl/strings/match.h"
 #include "core/status.h"
 #include "core/text.h"
 #include "store/files.h"
@@ -51,6 +52,10 @@ class FolderMedium : public Medium {
   explicit FolderMedium(fs::path folder) : folder_(std::move(folder)) {}
 
   absl::Status Create() const override {
+    if (absl::StrContains(folder_.string(), "://"))
+      return BadInput(
+          "--store must be a folder or s3://BUCKET/PREFIX; other storage with S3's interface is "
+          "reached through AWS_ENDPOINT_URL");
     std::error_code error;
     fs::create_directories(folder_ / kVersionsFolder, error);
     if (error)

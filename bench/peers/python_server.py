@@ -8,9 +8,9 @@ from typing import Any
 import grpc
 import uvloop
 from first_stage import FirstStage
+from wire import message
 
-sys.path.append(str(Path(__file__).parents[2] / "proto"))
-messages = grpc.protos("spare/v1/recommender.proto")
+Request, Response = message("RecommendRequest"), message("RecommendResponse")
 
 
 async def serve(model: FirstStage, address: str) -> None:
@@ -23,8 +23,8 @@ async def serve(model: FirstStage, address: str) -> None:
 
     method = grpc.unary_unary_rpc_method_handler(
         recommend,
-        messages.RecommendRequest.FromString,
-        messages.RecommendResponse.SerializeToString,
+        Request.FromString,
+        Response.SerializeToString,
     )
     server = grpc.aio.server(
         handlers=[
@@ -41,7 +41,7 @@ async def serve(model: FirstStage, address: str) -> None:
         batch += [queue.get_nowait() for _ in range(min(queue.qsize(), 63))]
         scores, places = model.recommend([session for session, _ in batch])
         for (_, reply), row, items in zip(batch, scores.tolist(), places.tolist(), strict=True):
-            response = messages.RecommendResponse()
+            response = Response()
             for score, place in zip(row, items, strict=True):
                 response.items.add(item_id=model.ids[place], score=score)
             if not reply.done():

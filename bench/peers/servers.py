@@ -70,16 +70,18 @@ def python_server(exported: Path) -> contextlib.AbstractContextManager[tuple[str
 def triton(exported: Path, delay_us: int) -> Iterator[tuple[str, int]]:
     """Triton itself, without PyTriton's proxy, which would add a hop."""
     home, port = PACKAGES / "pytriton/tritonserver", free_port()
-    with tempfile.TemporaryDirectory() as models:
-        model = Path(models) / "first"
+    with tempfile.TemporaryDirectory() as folder:
+        model = Path(folder) / "models/first"
         (model / "1").mkdir(parents=True)
         (model / "config.pbtxt").write_text(TRITON_CONFIG % delay_us)
         shutil.copy(HERE / "triton_model.py", model / "1/model.py")
-        shutil.copy(home / "python_backend_stubs/3.11/triton_python_backend_stub", model)
+        shutil.copy(HERE / "first_stage.py", model / "1")
+        backend = shutil.copytree(home / "backends/python", f"{folder}/backends/python")
+        shutil.copy(home / "python_backend_stubs/3.11/triton_python_backend_stub", backend)
         command = [
             home / "bin/tritonserver",
-            f"--model-repository={models}",
-            f"--backend-directory={home}/backends",
+            f"--model-repository={folder}/models",
+            f"--backend-directory={folder}/backends",
         ]
         command += [
             "--grpc-address=127.0.0.1",
@@ -91,7 +93,6 @@ def triton(exported: Path, delay_us: int) -> Iterator[tuple[str, int]]:
         variables = {
             "EXPORTED": str(exported),
             "PYTHONHOME": sys.prefix,
-            "PYTHONPATH": str(HERE),
             "PYTHONDONTWRITEBYTECODE": "1",
             "LD_LIBRARY_PATH": f"{sys.prefix}/lib:{PACKAGES}/nvidia_pytriton.libs",
         }

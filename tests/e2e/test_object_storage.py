@@ -39,6 +39,7 @@ def test_wrong_locations_and_credentials_are_named(shop, storage, admin):
     assert "no such bucket" in spare("serve", "--store", "s3://absent/models", code=2)[1]
     assert "hunter2" not in spare("serve", "--store", "s3://me:hunter2@shop/models", code=2)[1]
     assert "need --state" in spare("serve", "--store", "s3://shop/models", *admin, code=2)[1]
+    assert "s3://BUCKET" in spare("train", shop / "events.csv", "--store=gs://shop", code=2)[1]
     wrong = {"AWS_SECRET_ACCESS_KEY": "wrong"}
     command = ["train", shop / "events.csv", "--store", "s3://shop/models"]
     assert "s3://shop/models" in spare(*command, env=wrong, code=1)[1]
