@@ -11,7 +11,7 @@ rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "spare", "font.size": 9
 
 
 def draw(name: str, panels: Mapping[str, Mapping[str, Sequence[float]]]) -> None:
-    """Each panel has a title, and a bar for the median of each label's repeats, with their range."""
+    """A panel has a title, and bars for the median of each label's repeats, with their range."""
     figure = Figure(
         (4.4 * len(panels), 0.7 + 0.3 * max(map(len, panels.values()))), layout="constrained"
     )

@@ -1,4 +1,4 @@
-"""The top 100 on one core against Faiss and LibTorch: `exact` on RetailRocket, `approximate` on more."""
+"""The top 100 on one core, against Faiss and LibTorch. An argument is `exact` or `approximate`."""
 
 import json
 import subprocess
@@ -36,7 +36,7 @@ RECALL = 0.99
 
 
 class Contest:
-    """Trained vectors, the encoder's queries for real sessions, and our scorer in a process of its own."""
+    """Trained vectors, the encoder's queries for real sessions, and our scorer's process."""
 
     def __init__(self, store: Path, sessions: list[list[str]]) -> None:
         folder = exported(store)
@@ -56,7 +56,7 @@ class Contest:
             self.found,
         ]
         self.process = subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+            list(map(str, command)), stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
         )
 
     def recall(self, found: Any) -> float:

@@ -107,7 +107,8 @@ class Target:
 
     def climb(self, rate: float) -> list[Json]:
         """Raises the rate until two in a row miss a p99 of 10 ms, and returns those that met it."""
-        met, misses = [], 0
+        met: list[Json] = []
+        misses = 0
         while misses < 2 or (not met and misses < 5):
             result = self.replay("rate", rate) | {"rate": rate}
             is_met = result["answered"] == result["sent"] and result["p99"] <= 10

@@ -1,4 +1,4 @@
-"""CPU time to a hit rate on Diginetica, against RecBole. An argument gives each of its models seconds."""
+"""CPU time to a hit rate on Diginetica, against RecBole. An argument is a model's seconds."""
 
 import json
 import os

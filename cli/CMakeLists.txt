@@ -6,7 +6,7 @@ spare_embed(spare_cli demo_page.html)
 set(revision ${PROJECT_BINARY_DIR}/embedded/revision.h)
 add_custom_target(spare_revision BYPRODUCTS ${revision}
   COMMAND ${CMAKE_COMMAND} -DOUTPUT=${revision} -P ${PROJECT_SOURCE_DIR}/cmake/Revision.cmake
-  COMMENT "")
+  COMMENT "Checking the revision")
 add_dependencies(spare_cli spare_revision)
 add_dependencies(spare_generated spare_revision)
 set_source_files_properties(version.cc PROPERTIES

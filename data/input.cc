@@ -98,7 +98,7 @@ absl::StatusOr<std::vector<std::string>> FilesBelow(const std::string& folder) {
 }
 
 absl::StatusOr<std::vector<std::string>> ObjectsAt(const std::string& url) {
-  const absl::Status one = objects::Find(url).status();
+  absl::Status one = objects::Find(url).status();
   if (one.ok()) return std::vector{url};
   if (!absl::IsNotFound(one)) return one;
   SPARE_ASSIGN_OR_RETURN(const std::vector<objects::Object> below, objects::List(url));

@@ -24,7 +24,16 @@ fi
   printf '%s\n' "${opened[@]}" "$SPARE_ENV"/ssl/{cacert,cert}.pem
   ldd "$image/usr/local/bin/spare" | grep -o '/[^ ]*'
 } | xargs realpath --no-symlinks | sort -u | while read -r file; do
-  install -D "$file" "$image$file"
+  real=$(realpath "$file")
+  if [[ $real == "$SPARE_ENV"/* ]]; then
+    install -D "$real" "$image$real"
+    mkdir -p "$image$(dirname "$file")"
+    # ldd shows only one of the names by which a library is needed.
+    find -L "$(dirname "$file")" -maxdepth 1 -samefile "$real" ! -path "$real" \
+      -exec ln -sf "$real" "$image{}" \;
+  else
+    install -D "$file" "$image$file"
+  fi
 done
 
 install -D -m 644 "$SPARE_ENV/ssl/cacert.pem" "$image/etc/ssl/certs/ca-certificates.crt"

@@ -4,11 +4,13 @@ import json
 from collections.abc import Sequence
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
 
 EVENTS = 50
+jit: Any = torch.jit  # It has no types.
 
 
 class FirstStage:
@@ -19,7 +21,7 @@ class FirstStage:
         values = np.fromfile(folder / "item_vectors.f32", np.float32)
         self.vectors = torch.from_numpy(values).view(len(self.ids), -1)
         self.columns = self.vectors.t().contiguous()
-        self.encoder = torch.jit.freeze(torch.jit.load(folder / "encoder.pt").eval())
+        self.encoder = jit.freeze(jit.load(folder / "encoder.pt").eval())
         self.scores = torch.empty(64, len(self.ids))
 
     def read(self, session: Sequence[str]) -> list[int]:
@@ -27,7 +29,7 @@ class FirstStage:
 
     def encode(self, sessions: Sequence[Sequence[int]]) -> torch.Tensor:
         events = torch.tensor(list(chain.from_iterable(sessions)))
-        with torch.inference_mode(), torch.jit.optimized_execution(False):
+        with torch.inference_mode(), jit.optimized_execution(False):
             encoded: torch.Tensor = self.encoder(
                 self.vectors[events], torch.tensor(list(map(len, sessions)))
             )

@@ -31,7 +31,9 @@ dynamic_batching { max_queue_delay_microseconds: %d }
 
 # Keeps freed memory, as spare does, and uses huge pages.
 MALLOC = {
-    "GLIBC_TUNABLES": "glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=1000000000:glibc.malloc.hugetlb=1"
+    "GLIBC_TUNABLES": ":".join(
+        f"glibc.malloc.{each}" for each in ["mmap_max=0", "trim_threshold=4000000000", "hugetlb=1"]
+    )
 }
 
 
@@ -45,7 +47,9 @@ def running(
     command: Sequence[object], port: int, variables: dict[str, str]
 ) -> Iterator[tuple[str, int]]:
     with subprocess.Popen(
-        list(map(str, command)), env=os.environ | MALLOC | variables, stdout=subprocess.DEVNULL
+        list(map(str, command)),
+        env={**os.environ, **MALLOC, **variables},
+        stdout=subprocess.DEVNULL,
     ) as server:
         try:
             while server.poll() is None:

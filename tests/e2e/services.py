@@ -131,9 +131,9 @@ class Storage(Service):
         ports = ["master.port", "volume.port", "filer.port"]
         ports += [f"{name}.grpc" for name in [*ports, "s3.port"]]
         self.command = [tool("weed"), "server", *(f"-{name}={free_port()}" for name in ports)]
-        self.command += f"""-dir=. -ip={HOST} -ip.bind={HOST} -s3 -s3.port={self.port} -s3.config=s3.json
-            -s3.port.iceberg=0 -master.telemetry=false -master.volumeSizeLimitMB=64 -volume.max=100
-            -volume.preStopSeconds=0""".split()
+        self.command += f"""-dir=. -ip={HOST} -ip.bind={HOST} -s3 -s3.port={self.port}
+            -s3.config=s3.json -s3.port.iceberg=0 -master.telemetry=false
+            -master.volumeSizeLimitMB=64 -volume.max=100 -volume.preStopSeconds=0""".split()
 
     def is_ready(self):
         super().is_ready()

@@ -63,8 +63,9 @@ class Etcd(Service):
     def __init__(self, folder):
         super().__init__(folder)
         self.url, peer = f"http://{HOST}:{self.port}", f"http://{HOST}:{free_port()}"
-        self.command = f"""{tool("etcd")} --listen-client-urls={self.url} --advertise-client-urls={self.url}
-            --listen-peer-urls={peer} --initial-advertise-peer-urls={peer} --initial-cluster=default={peer}""".split()
+        self.command = f"""{tool("etcd")} --listen-client-urls={self.url}
+            --advertise-client-urls={self.url} --listen-peer-urls={peer}
+            --initial-advertise-peer-urls={peer} --initial-cluster=default={peer}""".split()
 
 
 class Kubernetes(Service):
@@ -74,9 +75,9 @@ class Kubernetes(Service):
         subprocess.run(["openssl", "genrsa", "-out", folder / "key.pem"], check=True)
         self.command = f"""{tool("kube-apiserver")} --etcd-servers={etcd.url} --cert-dir=certificates
             --bind-address={HOST} --advertise-address={HOST} --secure-port={self.port}
-            --endpoint-reconciler-type=none --token-auth-file=tokens.csv --service-account-issuer=https://test
+            --endpoint-reconciler-type=none --token-auth-file=tokens.csv
             --service-account-key-file=key.pem --service-account-signing-key-file=key.pem
-            --service-cluster-ip-range=10.0.0.0/24""".split()
+            --service-cluster-ip-range=10.0.0.0/24 --service-account-issuer=https://test""".split()
         cluster = {"server": f"https://{HOST}:{self.port}", "insecure-skip-tls-verify": True}
         config = {
             "clusters": [{"name": "test", "cluster": cluster}],
@@ -142,7 +143,7 @@ def test_a_real_api_server_accepts_it_as_restricted(tmp_path):
 
 
 class Pod:
-    """Runs a pod's container as a kubelet would, but with its volumes in a folder and on free ports."""
+    """Runs a container as a kubelet would, but on free ports and with its volumes in a folder."""
 
     def __init__(self, spec, secrets, folder):
         (self.container,) = spec["containers"]

@@ -208,5 +208,6 @@ def test_the_version_names_the_build():
 )
 def test_bash_completes_commands_and_flags(typed, offered):
     script = spare("completions", "bash")[0]
-    script += f"COMP_WORDS=(spare {typed}); COMP_CWORD={len(typed.split())}; _spare; echo ${{COMPREPLY[*]}}"
+    script += f"COMP_WORDS=(spare {typed}); COMP_CWORD={len(typed.split())}"
+    script += "; _spare; echo ${COMPREPLY[*]}"
     assert subprocess.check_output(["bash", "-c", script], text=True).strip() == offered
