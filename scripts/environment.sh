@@ -21,9 +21,10 @@ wants_cuda() {
 
 # Prints environment.yml with LibTorch's CUDA build, and the parts of CUDA that CMake needs for it.
 # That build comes with MKL and for Python 3.13, and its nvcc refuses a GCC above 14.
+# conda-forge has no grpcio-tools for that Python.
 cuda_specification() {
-  sed 's/=cpu_generic/=cuda/; /libopenblas/d; s/python=3.12/python=3.13/; s/gxx=15/gxx=14/' "$1"
-  printf '  - %s\n' cuda-version=12.9 cuda-nvcc cuda-cudart-dev cuda-nvrtc-dev
+  sed 's/=cpu_generic/=cuda/; /libopenblas\|grpcio-tools/d; s/python=3.12/python=3.13/; s/gxx=15/gxx=14/' "$1"
+  printf '  - %s\n' cuda-version=12.9 cuda-nvcc cuda-cudart-dev cuda-nvrtc-dev pip 'pip: [grpcio-tools]'
 }
 
 # Prints the path of micromamba, mamba or conda, fetching the first if there is none.
@@ -58,7 +59,10 @@ create_environment() (
   echo "$2" >"$1.yml"
   # Lets SPARE_CUDA=1 build on a machine that has no driver.
   nvidia-smi --list-gpus >/dev/null 2>&1 || export CONDA_OVERRIDE_CUDA=12.9
-  "$tool" env create --yes --quiet --prefix "$1" --file "$1.yml"
+  "$tool" env create --yes --quiet --prefix "$1" --file "$1.yml" || {
+    echo "That failed. To see why, run: $tool env create --prefix $1 --file $1.yml"
+    exit 1
+  }
   touch "$1/.complete"
 )
 

@@ -26,7 +26,7 @@ absl::Status WriteBucketPointers(const std::string& url, const std::string& json
 absl::StatusOr<std::string> ReadBucketPointers(const std::string& url) {
   for (int attempt = 0; attempt < 3; ++attempt) {
     absl::SleepFor(attempt * absl::Milliseconds(100));
-    SPARE_ASSIGN_OR_RETURN(const std::string text, objects::Read(url));
+    SPARE_ASSIGN_OR_RETURN(std::string text, objects::Read(url));
     if (!text.starts_with(kStart)) return text;
     const std::string rest = text.substr(std::min(kHeadBytes, text.size()));
     if (text.starts_with(Head(rest))) return "{" + rest;

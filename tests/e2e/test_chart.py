@@ -73,7 +73,7 @@ class Kubernetes(Service):
         super().__init__(folder)
         (folder / "tokens.csv").write_text(f"{TOKEN},admin,1,system:masters\n")
         subprocess.run(["openssl", "genrsa", "-out", folder / "key.pem"], check=True)
-        self.command = f"""{tool("kube-apiserver")} --etcd-servers={etcd.url} --cert-dir=certificates
+        self.command = f"""{tool("kube-apiserver")} --etcd-servers={etcd.url} --cert-dir=keys
             --bind-address={HOST} --advertise-address={HOST} --secure-port={self.port}
             --endpoint-reconciler-type=none --token-auth-file=tokens.csv
             --service-account-key-file=key.pem --service-account-signing-key-file=key.pem
