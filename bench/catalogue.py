@@ -18,18 +18,21 @@ from harness import (
 )
 from traffic import Target, agreement, memory_mb, prefixes, replies, request, write_requests
 
-SIZES = [500_000, 1_000_000, 5_000_000]
-ROUNDS = 5
+SHOPS = [(500_000, "noisy"), (1_000_000, "noisy"), (5_000_000, "noisy"), (1_000_000, "shuffled")]
+ROUNDS = 3
 CALLERS = [1, 32]
 
 
 def main() -> None:
-    stores = [grown(items) for items in SIZES]
+    stores = [grown(*shop) for shop in SHOPS]
     costs, sizes = [], []
     panels: dict[int, dict[str, list[float]]] = {callers: {} for callers in CALLERS}
-    for store, copies in stores:
+    for (store, copies), (_, kind) in zip(stores, SHOPS, strict=True):
         shown = run_once(store / "show.json", "models", "show", "--store", store)
-        items, index = f"{shown['training']['items']:,}", shown["training"]["index"]
+        items, index = (
+            f"{shown['training']['items'] / 1e6:.1f} million, {kind}",
+            shown["training"]["index"],
+        )
         sessions = in_copies(prefixes(standard_split("retailrocket").test), copies)
         requests = write_requests(store / "requests", map(request, sessions))
         with contextlib.ExitStack() as servers:

@@ -1,14 +1,16 @@
 // Grows a store of the default model into one with a large catalogue, and indexes it as the trainer
 // does.
 //
-// Usage: grow STORE ITEMS NEW_STORE. Copy C of the item ID is ID~C. Each copy of the catalogue has
-// the same graph, and vectors with noise of their own. Each training session moves to some copy.
+// Usage: grow STORE ITEMS noisy|shuffled NEW_STORE. Copy C of the item ID is ID~C. Each copy of the
+// catalogue has the same graph, and each training session moves to some copy. Noisy copies lie near
+// their originals. Shuffled ones have their dimensions in another order, and so are unrelated.
 
+#include <algorithm>
 #include <cmath>
-#include <iostream>
 #include <numeric>
 #include <random>
 
+#include "absl/log/absl_check.h"
 #include "graph/item_graph.h"
 #include "models/registry.h"
 #include "trainer/job.h"
@@ -30,16 +32,20 @@ Rows<T> Repeat(const Rows<T>& rows, size_t copies) {
   return grown;
 }
 
-void GrowVectors(size_t copies, Blobs& blobs) {
+void GrowVectors(size_t copies, bool shuffled, Blobs& blobs) {
   const ItemVectors vectors = ItemVectors::Take("item_vectors", blobs).value();
   ItemVectors grown = vectors;
   grown.values.reserve(copies * vectors.values.size());
   std::mt19937 random(1);
   std::normal_distribution<float> noise(0,
                                         kNoise / std::sqrt(static_cast<float>(vectors.dimensions)));
+  std::vector<size_t> order(vectors.dimensions);
+  std::iota(order.begin(), order.end(), 0);
   while (grown.size() < copies * vectors.size()) {
-    for (const float value : vectors[static_cast<ItemIndex>(grown.size() % vectors.size())])
-      grown.values.push_back(value + noise(random));
+    const auto item = static_cast<ItemIndex>(grown.size() % vectors.size());
+    if (shuffled && item == 0) std::ranges::shuffle(order, random);
+    for (const size_t d : order)
+      grown.values.push_back(vectors[item][d] + (shuffled ? 0 : noise(random)));
     const std::span row = std::span(grown.values).last(vectors.dimensions);
     const float norm = std::sqrt(std::inner_product(row.begin(), row.end(), row.begin(), 0.0F));
     for (float& value : row) value /= norm;
@@ -57,7 +63,7 @@ class Grown : public Learner {
   }
 };
 
-void Grow(const Store& from, size_t items, const Store& to) {
+void Grow(const Store& from, size_t items, bool shuffled, const Store& to) {
   Blobs& blobs = Grown::blobs = from.Read(from.Current().value()).value().blobs;
   const Catalog catalog = Catalog::Take(blobs).value();
   const size_t copies = (items + catalog.size() - 1) / catalog.size();
@@ -73,7 +79,7 @@ void Grow(const Store& from, size_t items, const Store& to) {
     log.sessions.Add(session);
   }
 
-  GrowVectors(copies, blobs);
+  GrowVectors(copies, shuffled, blobs);
   const ItemGraph graph = ItemGraph::Take(blobs).value();
   ItemGraph(Repeat(graph.links(), copies), Repeat(graph.neighbours(), copies)).Save(blobs);
   const std::string traits = blobs["item_traits"];
@@ -85,17 +91,15 @@ void Grow(const Store& from, size_t items, const Store& to) {
     return std::make_unique<Grown>();
   };
   Progress silent;
-  const Trained trained = TrainAndPublish(log, architecture, {.threads = AvailableThreads()}, to,
-                                          silent, {.check_sessions = 0, .index_from = 1})
-                              .value();
-  std::cerr << log.catalog.size() << " items; " << trained.training.index().ShortDebugString()
-            << "\n";
+  ABSL_CHECK_OK(TrainAndPublish(log, architecture, {.threads = AvailableThreads()}, to, silent,
+                                {.check_sessions = 0}));
 }
 
 }  // namespace
 }  // namespace spare
 
 int main(int argc, char** argv) {
-  if (argc != 4) return 2;
-  spare::Grow(spare::Store(argv[1]), std::stoul(argv[2]), spare::Store(argv[3]));
+  if (argc != 5) return 2;
+  spare::Grow(spare::Store(argv[1]), std::stoul(argv[2]), std::string_view(argv[3]) == "shuffled",
+              spare::Store(argv[4]));
 }

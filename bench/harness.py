@@ -79,12 +79,12 @@ def exported(store: Path) -> Path:
     return store / "export"
 
 
-def grown(items: int) -> tuple[Path, int]:
+def grown(items: int, kind: str = "noisy") -> tuple[Path, int]:
     """RetailRocket's model with at least so many items, and its number of copies: see grow.cc."""
     source, trained = train(standard_split("retailrocket"))
-    store = WORK / f"grown-{items}"
+    store = WORK / f"{kind}-{items}"
     if not (store / "pointers.json").exists():
-        subprocess.run([BUILD / "bench/grow", source, str(items), store], check=True)
+        subprocess.run([BUILD / "bench/grow", source, str(items), kind, store], check=True)
     return store, -(-items // trained["items"])
 
 

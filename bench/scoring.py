@@ -149,13 +149,13 @@ def approximate() -> None:
 
     trials = {"spare": least(partial(contest.ours, "best", 1))}
     for name, knob in [
-        ("IVF1500,SQ8", "nprobe=%d"),
-        ("IVF1500,PQ50x4fs,RFlat", "nprobe=%d,k_factor_rf=10"),
+        ("IVF4000,SQ8", "nprobe=%d"),
+        ("IVF4000,PQ50x4fs,RFlat", "nprobe=%d,k_factor_rf=10"),
         ("IVF1500,PQ100x4fs,RFlat", "nprobe=%d,k_factor_rf=3"),
         ("HNSW32", "efSearch=%d"),
     ]:
         index = faiss.index_factory(contest.items.shape[1], name, faiss.METRIC_INNER_PRODUCT)
-        index.train(contest.items[::5].copy())
+        index.train(contest.items[::4].copy())
         index.add(contest.items)
         trials[f"Faiss {name}"] = least(partial(with_faiss, index, knob))
     rounds = [{name: trial() for name, trial in trials.items()} for _ in range(ROUNDS)]

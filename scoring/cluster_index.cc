@@ -10,8 +10,14 @@
 namespace spare {
 namespace {
 
-constexpr int kRounds = 6;
-constexpr size_t kSampleOfCluster = 48;
+constexpr int kRounds = 4;
+constexpr size_t kSampleOfCluster = 32;
+
+// Trained vectors fall into groups of about a hundred, however many there are, and a cluster that
+// spans several is near none of them. The limit keeps the time to build linear.
+size_t ClustersFor(size_t items) {
+  return std::max(static_cast<size_t>(2 * std::sqrt(items)), std::min<size_t>(items / 128, 65536));
+}
 
 // The nearest centre to each of `items`.
 std::vector<ItemIndex> Assign(const ItemVectors& vectors, std::span<const ItemIndex> items,
@@ -53,7 +59,7 @@ ItemVectors Centres(const ItemVectors& vectors, std::span<const ItemIndex> items
 }  // namespace
 
 ClusterIndex ClusterIndex::Build(const ItemVectors& vectors, uint32_t seed, int threads) {
-  const auto count = static_cast<size_t>(2 * std::sqrt(vectors.size()));
+  const size_t count = ClustersFor(vectors.size());
   std::mt19937 random(seed);
   std::vector<ItemIndex> all(vectors.size());
   std::iota(all.begin(), all.end(), 0);

@@ -12,7 +12,7 @@ namespace spare {
 
 // The items in clusters of like direction, so that a search can pass over all but the nearest.
 struct ClusterIndex {
-  // Spherical k-means, with twice the root of the number of items as k. `vectors` must be finite
+  // Spherical k-means. `vectors` must be finite
   // and not empty. The result does not depend on `threads`.
   static ClusterIndex Build(const ItemVectors& vectors, uint32_t seed, int threads);
 

@@ -2,7 +2,6 @@
 
 #include <malloc.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
 #include <algorithm>
 
@@ -64,8 +63,8 @@ absl::Status Reloader::LoadFirst() {
 
 void Reloader::Watch() {
   thread_ = Every(options_.interval, [this] {
-    setpriority(PRIO_PROCESS, gettid(),
-                10);  // On Linux this is the thread's alone. Requests come first.
+    // Requests come first. On Linux this lowers the calling thread alone.
+    setpriority(PRIO_PROCESS, 0, 10);
     const absl::Time start = absl::Now();
     const absl::Status status = Catching("reloading", [&] {
       Poll();
