@@ -12,8 +12,8 @@ namespace spare {
 
 // The items in clusters of like direction, so that a search can pass over all but the nearest.
 struct ClusterIndex {
-  // Spherical k-means. `vectors` must be finite
-  // and not empty. The result does not depend on `threads`.
+  // Spherical k-means. `vectors` must be finite and not empty. The result does not depend on
+  // `threads`.
   static ClusterIndex Build(const ItemVectors& vectors, uint32_t seed, int threads);
 
   void Save(Blobs& blobs) const;

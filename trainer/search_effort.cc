@@ -11,14 +11,24 @@ namespace {
 
 constexpr size_t kQueries = 1000;
 constexpr size_t kItems = 20;
+constexpr size_t kSessions = 20000;
+constexpr size_t kLongestPrefix = 50;
+// Searching fewer clusters saves little beside choosing them.
+constexpr size_t kLeastProbes = 32;
 
-// Prefixes of every other session, going back from the newest but `skipped`.
+// Prefixes of every other session, going back from the newest but `skipped`. Each click is as
+// likely as any other, as in real traffic: long sessions wander, and need a wider search.
 std::vector<Query> Prefixes(const History& history, size_t skipped) {
-  std::mt19937 random(1);
-  std::vector<Query> queries;
-  for (size_t age = skipped; age < std::min(history.size(), 2 * kQueries); age += 2) {
+  std::vector<Session> all;
+  for (size_t age = skipped; age < std::min(history.size(), kSessions); age += 2) {
     const Session session = history[history.size() - 1 - age];
-    const Session prefix = session.first(1 + random() % (session.size() - 1));
+    for (size_t size = 1; size < session.size() && size <= kLongestPrefix; ++size)
+      all.push_back(session.first(size));
+  }
+  std::vector<Session> chosen;
+  std::ranges::sample(all, std::back_inserter(chosen), kQueries, std::mt19937(1));
+  std::vector<Query> queries;
+  for (const Session prefix : chosen) {
     queries.push_back({{prefix.begin(), prefix.end()}, kItems});
     queries.back().mask.Exclude(prefix);
   }
@@ -76,7 +86,8 @@ absl::StatusOr<std::optional<store::v1::Index>> SetSearchEffort(const Model& mod
                                                                 double recall, int threads) {
   if (clusters == 0) return std::nullopt;
   Trial tuning(model, Prefixes(history, 0), threads);
-  for (size_t probes = 4; probes <= clusters / 4; probes += probes / 4) {
+  const size_t least = std::clamp<size_t>(clusters / 32, 4, kLeastProbes);
+  for (size_t probes = least; probes <= clusters / 4; probes += probes / 4) {
     SPARE_ASSIGN_OR_RETURN(const double reached, tuning.Recall(probes));
     if (reached < recall) continue;
     SPARE_ASSIGN_OR_RETURN(const double measured,

@@ -120,19 +120,39 @@ class Indexed : public testing::Test {
   Ranking Ask(const ScoreQuery& query) const { return Must(scorer_->TopK({&query, 1})).front(); }
 };
 
-TEST_F(Indexed, IsExactAmongTheNearestClusters) {
-  for (ItemIndex q = 0; q < asked_.size(); ++q) {
-    ScoreQuery query = {.vector = asked_[q], .k = 1 + random_() % 60, .probes = 5};
-    const ScoreQuery centres = {query.vector, query.probes};
-    const std::vector<Ranking> nearest = Must(MakeInt8Scorer(index_.centres)->TopK({&centres, 1}));
+TEST_F(Indexed, IsExactAmongTheNearestClustersAloneOrInABatch) {
+  // With this many dimensions, far clusters hold many of the best items.
+  const ItemVectors vectors = RandomVectors(20000, 48, Shape::kNormal, random_);
+  const ItemVectors asked = RandomVectors(40, 48, Shape::kNormal, random_);
+  const ClusterIndex index = ClusterIndex::Build(vectors, 1, 2);
+  const std::unique_ptr<Scorer> scorer = MakeIndexScorer(vectors, index);
+  const std::unique_ptr<Scorer> centres = MakeInt8Scorer(index.centres);
+  std::vector<ScoreQuery> queries;
+  std::vector<std::shared_ptr<ItemSet>> searched;
+  for (ItemIndex q = 0; q < asked.size(); ++q) {
+    ScoreQuery query = {
+        .vector = asked[q], .k = 1 + random_() % 60, .probes = 5 + 3 * queries.size()};
+    const ScoreQuery search = {query.vector, query.probes};
+    const std::vector<Ranking> nearest = Must(centres->TopK({&search, 1}));
     auto members = std::make_shared<ItemSet>();
-    for (const ScoredItem& cluster : nearest.front()) {
-      for (const ItemIndex item : index_.members[cluster.item]) members->Add(item);
+    std::vector<ItemIndex> excluded;
+    for (size_t rank = 0; const ScoredItem& cluster : nearest.front()) {
+      const bool is_emptied = q % 4 == 3 && rank++ < query.probes / 2;
+      for (const ItemIndex item : index.members[cluster.item]) {
+        members->Add(item);
+        if (is_emptied || random_() % 20 == 0) excluded.push_back(item);
+      }
     }
-    query.mask.Exclude(members->items(0, SIZE_MAX, 30));
-    const Ranking found = Ask(query);
-    query.mask.Restrict(members);
-    ExpectBruteForce(vectors_, query, found);
+    query.mask.Exclude(excluded);
+    queries.push_back(query);
+    searched.push_back(members);
+  }
+  const std::vector<Ranking> together = Must(scorer->TopK(queries));
+  for (size_t q = 0; q < queries.size(); ++q) {
+    const std::vector<Ranking> alone = Must(scorer->TopK({&queries[q], 1}));
+    queries[q].mask.Restrict(searched[q]);
+    ExpectBruteForce(vectors, queries[q], together[q]);
+    ExpectBruteForce(vectors, queries[q], alone.front());
   }
 }
 
