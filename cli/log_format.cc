@@ -5,10 +5,9 @@
 #include <streambuf>
 
 #include "absl/strings/strip.h"
-#include "absl/time/clock.h"
+#include "core/json_line.h"
 #include "core/status.h"
 #include "core/text.h"
-#include "nlohmann/json.hpp"
 
 namespace spare {
 namespace {
@@ -26,12 +25,7 @@ class JsonLines : public std::streambuf {
       const char* level = absl::ConsumePrefix(&message, "spare: ")     ? "error"
                           : absl::ConsumePrefix(&message, "Warning: ") ? "warning"
                                                                        : "info";
-      const nlohmann::ordered_json entry = {
-          {"time", absl::FormatTime("%Y-%m-%dT%H:%M:%E3SZ", absl::Now(), absl::UTCTimeZone())},
-          {"level", level},
-          {"message", message}};
-      const std::string text =
-          entry.dump(-1, ' ', false, nlohmann::ordered_json::error_handler_t::replace) + "\n";
+      const std::string text = JsonLine({{"level", level}, {"message", message}});
       out_->sputn(text.data(), std::ssize(text));
       line_.clear();
     }

@@ -8,10 +8,9 @@
 #include <utility>
 
 #include "absl/strings/str_join.h"
-#include "absl/time/clock.h"
+#include "core/json_line.h"
 #include "core/status.h"
 #include "core/text.h"
-#include "nlohmann/json.hpp"
 
 namespace spare {
 namespace {
@@ -54,11 +53,9 @@ ShownLog::ShownLog(std::string path, bool with_sessions, Metrics& metrics)
 void ShownLog::Add(std::span<const Call> calls) {
   for (const Call& call : calls) {
     if (!call.status.ok()) continue;
-    nlohmann::ordered_json entry = {
-        {"time", absl::FormatTime("%Y-%m-%dT%H:%M:%E3SZ", absl::Now(), absl::UTCTimeZone())},
-        {"request_id", call.response->request_id()},
-        {"model_version", call.response->model_version()},
-        {"items", nlohmann::ordered_json::array()}};
+    nlohmann::ordered_json entry = {{"request_id", call.response->request_id()},
+                                    {"model_version", call.response->model_version()},
+                                    {"items", nlohmann::ordered_json::array()}};
     for (const v1::RecommendedItem& item : call.response->items())
       entry["items"].push_back(item.item_id());
     if (with_sessions_) {
@@ -66,8 +63,7 @@ void ShownLog::Add(std::span<const Call> calls) {
       for (const v1::Event& event : call.request->session().events())
         entry["session"].push_back(event.item_id());
     }
-    std::string line =
-        entry.dump(-1, ' ', false, nlohmann::ordered_json::error_handler_t::replace) + "\n";
+    std::string line = JsonLine(entry);
     const std::scoped_lock lock(mutex_);
     if (bytes_ > kMaxWaitingBytes) {
       metrics_.CountUnloggedReplies(1);
