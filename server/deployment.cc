@@ -1,8 +1,8 @@
 #include "server/deployment.h"
 
+#include <algorithm>
 #include <utility>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/random/random.h"
 #include "absl/strings/ascii.h"
@@ -81,12 +81,16 @@ void Deployment::Publish(Serving serving, std::shared_ptr<const Serving>& slot) 
   slot.swap(other);  // The old one is freed after the lock.
 }
 
-absl::StatusOr<Serving> Deployment::WithState(Serving versions, const Serving& kept) const {
+absl::StatusOr<Serving> Deployment::WithState(Serving versions,
+                                              std::initializer_list<Serving> kept) const {
   std::optional<std::vector<ItemState>> states;
   for (Recommender::Shared* slot : {&versions.current, &versions.canary}) {
     if (*slot == nullptr) continue;
-    if (Recommender::Shared same = kept.Find((*slot)->name())) {
-      *slot = std::move(same);
+    const std::string name((*slot)->name());
+    const auto* const same =
+        std::ranges::find_if(kept, [&](const Serving& some) { return some.Find(name) != nullptr; });
+    if (same != kept.end()) {
+      *slot = same->Find(name);
       continue;
     }
     if (!states) {
@@ -97,10 +101,36 @@ absl::StatusOr<Serving> Deployment::WithState(Serving versions, const Serving& k
   return versions;
 }
 
+void Deployment::NoteMissed(std::span<const ItemState> states) {
+  if (!missed_) return;
+  for (const ItemState& state : states) (*missed_)[state.item_id()] = state;
+}
+
+absl::StatusOr<Serving> Deployment::Prepare(Serving versions,
+                                            std::unique_lock<std::mutex>& writing) {
+  for (Recommender::Shared* slot : {&versions.current, &versions.canary}) {
+    if (*slot != nullptr && serving()->Find((*slot)->name()) != nullptr) *slot = nullptr;
+  }
+  if (!is_state_known_ || (versions.current == nullptr && versions.canary == nullptr))
+    return Serving();
+  SPARE_ASSIGN_OR_RETURN(std::vector<ItemState> states, state_->GetAll());
+  missed_.emplace();
+  writing.unlock();
+  versions = versions.With(states);
+  states.clear();
+  writing.lock();
+  auto missed = std::exchange(missed_, std::nullopt);
+  if (!missed) return Serving();
+  for (auto& [id, state] : *missed) states.push_back(std::move(state));
+  return versions.With(states);
+}
+
 absl::Status Deployment::Deploy(Serving wanted) {
-  const std::scoped_lock writing(writing_);
+  const std::scoped_lock deploying(deploying_);
+  std::unique_lock writing(writing_);
+  SPARE_ASSIGN_OR_RETURN(const Serving prepared, Prepare(wanted, writing));
   if (is_state_known_) {
-    SPARE_ASSIGN_OR_RETURN(Serving next, WithState(wanted, *serving()));
+    SPARE_ASSIGN_OR_RETURN(Serving next, WithState(wanted, {*serving(), prepared}));
     Publish(std::move(next), serving_);
   }
   Publish(std::move(wanted), deployed_);
@@ -112,10 +142,12 @@ absl::StatusOr<std::string> Deployment::CatchUp() {
   SPARE_ASSIGN_OR_RETURN(const News news, state_->CatchUp());
   // If what follows fails, the next call starts afresh.
   if (!std::exchange(is_state_known_, false) || news.is_fresh_start) {
+    missed_.reset();
     SPARE_ASSIGN_OR_RETURN(Serving next, WithState(*deployed(), {}));
     Publish(std::move(next), serving_);
   } else if (!news.states.empty()) {
     Publish(serving()->With(news.states), serving_);
+    NoteMissed(news.states);
   }
   is_state_known_ = true;
   return news.warning;
@@ -151,6 +183,7 @@ absl::Status Deployment::Commit(std::span<Waiting* const> updates) {
   }
   const Recommender::Shared current = deployed()->current;
   Serving next;
+  std::vector<ItemState> changed;
   SPARE_RETURN_IF_ERROR(state_->Change(ids, [&](std::span<ItemState> states) {
     const absl::Time now = absl::Now();
     for (const Waiting* waiting : updates) {
@@ -160,9 +193,11 @@ absl::Status Deployment::Commit(std::span<Waiting* const> updates) {
       }
     }
     next = serving()->With(states);  // Before the write, which must not succeed if this cannot.
+    if (missed_) changed.assign(states.begin(), states.end());
     return absl::OkStatus();
   }));
   Publish(std::move(next), serving_);
+  NoteMissed(changed);
   return absl::OkStatus();
 }
 

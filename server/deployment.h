@@ -2,10 +2,12 @@
 
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
 #include "recommend/recommender.h"
 #include "state/item_store.h"
@@ -63,12 +65,21 @@ class Deployment {
   absl::Status Commit(std::span<Waiting* const> updates);
   void Publish(Serving serving, std::shared_ptr<const Serving>& slot);
 
-  // Applies the whole state to those of `versions` that `kept` lacks.
-  absl::StatusOr<Serving> WithState(Serving versions, const Serving& kept) const;
+  void NoteMissed(std::span<const ItemState> states);
 
+  // Applies the whole state to those of `versions` that none of `kept` has.
+  absl::StatusOr<Serving> WithState(Serving versions, std::initializer_list<Serving> kept) const;
+
+  // Applies it to those that are not in service, with `writing` released meanwhile: on a large
+  // catalogue that takes seconds, for which no update should wait. It may give none.
+  absl::StatusOr<Serving> Prepare(Serving versions, std::unique_lock<std::mutex>& writing);
+
+  std::mutex deploying_;
   std::mutex writing_;  // Held from reading the state until what follows from it is published.
   std::unique_ptr<ItemStore> state_;
   bool is_state_known_;  // And all of it is in force.
+  // What has changed during Prepare. It is dropped if anything may have.
+  std::optional<absl::flat_hash_map<std::string, ItemState>> missed_;
 
   mutable std::mutex mutex_;  // Guards all below, and is held only for moments.
   std::shared_ptr<const Serving> serving_ = std::make_shared<Serving>();

@@ -42,13 +42,19 @@ absl::StatusOr<RedisAddress> ParseAddress(const StateOptions& options) {
   return address;
 }
 
+// HOST:PORT counts, though it will be refused: as a folder, each replica would have its own state.
+bool IsMeantAsAddress(std::string_view location) {
+  const std::string_view first = location.substr(0, location.find('/'));
+  return absl::StrContains(location, ":/") || absl::StrContains(first, ':');
+}
+
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<ItemStore>> OpenState(const Store& store,
                                                      const StateOptions& options,
                                                      StateAccess access) {
   const std::string& location = options.location;
-  if (absl::StrContains(location, ":/") || location.starts_with("redis:")) {
+  if (IsMeantAsAddress(location)) {
     SPARE_ASSIGN_OR_RETURN(RedisAddress address, ParseAddress(options));
     return MakeSharedState(std::move(address), access);
   }

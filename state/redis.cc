@@ -47,6 +47,10 @@ redis::config ConfigOf(const RedisAddress& address) {
 }
 
 absl::Status Failure(std::string_view message) {
+  // Such a refusal repeats the command's arguments, and those of HELLO hold the password.
+  if (absl::StrContains(message, "unknown command") || absl::StrContains(message, "NOPROTO"))
+    return absl::FailedPreconditionError(
+        "it must be Valkey, or Redis 6 or later, with the commands HELLO and EVAL");
   for (const char* lasting :
        {"WRONGPASS", "NOAUTH", "NOPERM", "certificate verify failed", "DB index"}) {
     if (absl::StrContains(message, lasting))

@@ -1,6 +1,8 @@
 // The item state in Valkey or Redis. Each change of an item has a revision, so a server catches up
 // by asking for those past the last that it has seen.
 
+#include <algorithm>
+
 #include "absl/container/flat_hash_map.h"
 #include "absl/random/random.h"
 #include "absl/strings/match.h"
@@ -16,11 +18,22 @@ constexpr char kScript[] =
 #include "state/shared_state.lua.inc"
     ;
 
+using StatesById = absl::flat_hash_map<std::string, std::string>;
+
 struct Reply {
   std::string epoch;
   uint64_t revision = 0;
   std::vector<std::string> values;
 };
+
+int64_t LastChange(const std::string& bytes) {
+  ItemState state;
+  state.ParseFromString(bytes);
+  int64_t last = std::max(state.available_changed_at(), state.listed_at());
+  for (const ItemState::Attribute& attribute : state.attributes())
+    last = std::max(last, attribute.changed_at());
+  return last;
+}
 
 class SharedState : public ItemStore {
  public:
@@ -32,10 +45,13 @@ class SharedState : public ItemStore {
   absl::Status Change(std::span<const std::string> ids, Edit edit) override {
     if (!may_write_)
       return absl::FailedPreconditionError("the item state is open for reading only");
-    constexpr int kAttempts = 50;
-    for (int attempt = 0; attempt < kAttempts; ++attempt) {
-      absl::SleepFor(absl::Milliseconds(absl::Uniform(random_, 0.0, 1.0 * attempt)));
-      SPARE_ASSIGN_OR_RETURN(const bool done, TryChange(ids, edit));
+    const std::string caller = NewCaller();
+    const absl::Time deadline = absl::Now() + absl::Seconds(5);
+    for (int attempt = 0; attempt < 3 || absl::Now() < deadline; ++attempt) {
+      absl::SleepFor(absl::Milliseconds(absl::Uniform(random_, 0.0, std::min(attempt, 20) * 1.0)));
+      // Without a claim, a large change would never get in between another server's small ones.
+      SPARE_ASSIGN_OR_RETURN(const bool done,
+                             TryChange(attempt < 2 ? "get" : "claim", caller, ids, edit));
       if (done) return absl::OkStatus();
     }
     return absl::AbortedError("other servers kept changing these items; send the update again");
@@ -54,13 +70,14 @@ class SharedState : public ItemStore {
     // A new connection may lead to another server, which can have lost some revisions and reused
     // them.
     News news = {.is_fresh_start = !is_in_step_};
-    SPARE_ASSIGN_OR_RETURN(const Reply first, Run("get", {}));
+    SPARE_ASSIGN_OR_RETURN(const Reply first, Run("get", NewCaller(), {}));
     news.is_fresh_start |= first.epoch != epoch_ || first.revision < revision_;
     is_in_step_ = false;
     uint64_t revision = news.is_fresh_start ? 0 : revision_;
-    absl::flat_hash_map<std::string, std::string> changed;
+    StatesById changed;
     for (uint64_t last = first.revision; revision < last;) {
-      SPARE_ASSIGN_OR_RETURN(Reply page, Run("since", {absl::StrCat(revision), "2000"}));
+      SPARE_ASSIGN_OR_RETURN(Reply page,
+                             Run("since", NewCaller(), {absl::StrCat(revision), "2000"}));
       if (page.epoch != first.epoch || page.values.empty())
         return absl::UnavailableError(Name() + " has lost some of its keys");
       for (size_t i = 0; i + 1 < page.values.size(); i += 2) {
@@ -73,7 +90,8 @@ class SharedState : public ItemStore {
       last = page.revision;
     }
     if (news.is_fresh_start) {
-      news.warning = Doubts(first);
+      if (HasLost(first, changed))
+        news.warning = Name() + " has lost updates; send the stock again with `spare items`";
       news.is_fresh_start = !is_known_ || changed != mirror_;
       mirror_ = std::move(changed);
     } else {
@@ -84,7 +102,11 @@ class SharedState : public ItemStore {
     }
     epoch_ = first.epoch;
     revision_ = revision;
-    is_known_ = is_in_step_ = true;
+    is_in_step_ = true;
+    if (!std::exchange(is_known_, true) && IsForgetful())
+      news.warning =
+          Name() +
+          " can lose updates in a crash or restart; set appendonly yes and appendfsync always";
     return news;
   }
 
@@ -93,47 +115,63 @@ class SharedState : public ItemStore {
     return absl::StrCat("the item state at ", Printable(address_.host), ":", address_.port);
   }
 
-  absl::StatusOr<bool> TryChange(std::span<const std::string> ids, Edit edit) {
-    SPARE_ASSIGN_OR_RETURN(const Reply old, Run("get", {ids.begin(), ids.end()}));
+  std::string NewCaller() { return absl::StrCat(absl::Hex(absl::Uniform<uint64_t>(random_))); }
+
+  absl::StatusOr<bool> TryChange(const char* read, const std::string& caller,
+                                 std::span<const std::string> ids, Edit edit) {
+    SPARE_ASSIGN_OR_RETURN(const Reply old, Run(read, caller, {ids.begin(), ids.end()}));
     std::vector<ItemState> states(ids.size());
     for (size_t i = 0; i < ids.size(); ++i) {
       SPARE_RETURN_IF_ERROR(ParseState(old.values.at(i), states[i]));
       states[i].set_item_id(ids[i]);
     }
     SPARE_RETURN_IF_ERROR(edit(states));
-    std::vector<std::string> arguments = {
-        absl::StrCat(absl::Hex(absl::Uniform<uint64_t>(random_)))};
+    std::vector<std::string> arguments;
     for (size_t i = 0; i < ids.size(); ++i)
       arguments.insert(arguments.end(), {ids[i], old.values[i], states[i].SerializeAsString()});
-    SPARE_ASSIGN_OR_RETURN(const Reply put, Run("put", std::move(arguments)));
+    SPARE_ASSIGN_OR_RETURN(const Reply put, Run("put", caller, std::move(arguments)));
     if (put.values.at(0) != "done") return false;
     for (size_t i = 0; i < ids.size(); ++i) mirror_[ids[i]] = states[i].SerializeAsString();
     return true;
   }
 
-  std::string Doubts(const Reply& now) {
-    if (revision_ > 0 && (now.epoch != epoch_ || now.revision < revision_))
-      return Name() + " has lost updates; send the stock again with `spare items`";
-    // A managed server may refuse the question.
-    const auto settings = is_known_
-                              ? absl::CancelledError()
-                              : redis_->Call("CONFIG", std::vector<std::string>{"GET", "append*"});
-    if (settings.ok() && !absl::StrContains(absl::StrJoin(*settings, " "), "appendonly yes"))
-      return Name() +
-             " will lose updates if it restarts; set appendonly yes and appendfsync always";
-    return "";
+  // The revision alone cannot tell: later writes may have taken it past the last one seen.
+  bool HasLost(const Reply& now, const StatesById& all) const {
+    if (now.epoch == epoch_ && now.revision < revision_) return true;
+    return std::ranges::any_of(mirror_, [&](const auto& known) {
+      const auto found = all.find(known.first);
+      return found == all.end() || (found->second != known.second &&
+                                    LastChange(found->second) < LastChange(known.second));
+    });
   }
 
-  absl::StatusOr<Reply> Run(const char* action, std::vector<std::string> arguments) {
-    arguments.insert(arguments.begin(), {kScript, "3", "{spare}:about", "{spare}:items",
-                                         "{spare}:revisions", action, kStateFormat});
+  bool IsForgetful() {
+    const auto settings = redis_->Call("CONFIG", std::vector<std::string>{"GET", "append*"});
+    if (!settings.ok()) {  // A managed server may refuse the question.
+      Disconnect();
+      return false;
+    }
+    const std::string text = absl::StrJoin(*settings, " ");
+    return !absl::StrContains(text, "appendonly yes") ||
+           !absl::StrContains(text, "appendfsync always");
+  }
+
+  void Disconnect() {
+    redis_ = nullptr;
+    is_in_step_ = false;
+  }
+
+  absl::StatusOr<Reply> Run(const char* action, const std::string& caller,
+                            std::vector<std::string> arguments) {
+    arguments.insert(arguments.begin(),
+                     {kScript, "4", "{spare}:about", "{spare}:items", "{spare}:revisions",
+                      "{spare}:turn", action, kStateFormat, caller});
     auto texts = Catching("cannot connect", [&] {
       if (redis_ == nullptr) redis_ = std::make_unique<Redis>(address_);
       return redis_->Call("EVAL", arguments);
     });
     if (!texts.ok()) {
-      redis_ = nullptr;
-      is_in_step_ = false;
+      Disconnect();
       return WithContext(texts.status(), Name());
     }
     Reply reply;
@@ -151,7 +189,7 @@ class SharedState : public ItemStore {
   std::unique_ptr<Redis> redis_;
 
   // All items' states, so that a new version can be served during an outage.
-  absl::flat_hash_map<std::string, std::string> mirror_;
+  StatesById mirror_;
   bool is_known_ = false;
   bool is_in_step_ = false;  // No call has failed since the mirror was read whole.
   std::string epoch_;

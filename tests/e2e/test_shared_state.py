@@ -1,8 +1,10 @@
 """What only a shared state has. test_live_items.py runs against it too."""
 
 import signal
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
 from program import IDS, grpcurl, serving, spare, spare_json, wait_until
 from services import HOST, Valkey, free_port
 
@@ -83,10 +85,84 @@ def test_replicas_agree_and_warn_after_the_state_is_lost(store, admin, valkey):
         wait_until(lambda: "has lost updates" in other.log())
 
 
+@pytest.mark.parametrize("key", ["about", "revisions", "items"])
+def test_replicas_agree_after_a_key_is_evicted(store, admin, valkey, key):
+    flags = [*admin, "--state", valkey.url]
+    with serving(store, *flags) as old:
+        sell_out(old, "7")
+        valkey.cli("del", f"{{spare}}:{key}")
+        with serving(store, *flags) as new:
+            sell_out(new, "NA")
+            wait_until(lambda: not offers(old, "NA"))
+            assert offers(old, "7") == offers(new, "7") == (key == "items")
+    assert ("has lost updates" in old.log()) == (key == "items")
+
+
+def test_a_loss_is_noticed_though_later_writes_hide_it(store, admin, valkey):
+    flags = [*admin, "--state", valkey.url]
+    with serving(store, *flags) as one:
+        one.call("update-items", items=[{"item_id": "7", "available": True}])
+        for key in ["about", "revisions", "items"]:
+            valkey.cli("copy", f"{{spare}}:{key}", key)
+        sell_out(one, "7")
+        one.process.send_signal(signal.SIGSTOP)
+        try:
+            for key in ["about", "revisions", "items"]:
+                valkey.cli("rename", key, f"{{spare}}:{key}")
+            valkey.cli("client", "kill", "type", "normal")
+            with serving(store, *flags) as other:
+                sell_out(other, "NA")
+                sell_out(other, "NA")
+        finally:
+            one.process.send_signal(signal.SIGCONT)
+        wait_until(lambda: "has lost updates" in one.log())
+
+
+def test_a_large_update_gets_in_between_small_ones_at_another_replica(store, admin, valkey):
+    flags = [*admin, "--state", valkey.url]
+    items = [{"item_id": f"new/{n}", "available": True} for n in range(10000)]
+    with serving(store, *flags) as one, serving(store, *flags) as other:
+        done = threading.Event()
+
+        def feed():
+            while not done.is_set():
+                sell_out(other, "new/1")
+
+        with ThreadPoolExecutor() as pool:
+            feeds = [pool.submit(feed) for _ in range(2)]
+            try:
+                for _ in range(3):
+                    one.call("update-items", items=items)
+            finally:
+                done.set()
+            for each in feeds:
+                each.result()
+
+
+def test_wrong_addresses_and_old_servers_are_named(store, admin, tmp_path):
+    for address in ["valkey:6379", "valkey:6379/2", ":hunter2@valkey"]:
+        errors = spare("serve", "--store", store, *admin, "--state", address, code=2)[1]
+        assert "redis://" in errors and "hunter2" not in errors
+    with Valkey(tmp_path / "valkey", "--rename-command", "HELLO", "GREET") as old:
+        url = f"redis://:hunter2@{HOST}:{old.port}"
+        errors = spare("serve", "--store", store, "--state", url, code=1)[1]
+        assert "Redis 6 or later" in errors and "hunter2" not in errors
+
+
+def test_a_server_that_hides_its_settings_will_do(store, admin, tmp_path):
+    with (
+        Valkey(tmp_path / "valkey", "--rename-command", "CONFIG", "SECRET") as managed,
+        serving(store, *admin, "--state", managed.url) as server,
+    ):
+        sell_out(server, "7")
+        assert not offers(server, "7") and "Warning" not in server.log()
+
+
 def test_a_forgetful_server_gets_a_warning_and_a_newer_format_is_refused(store, valkey):
-    valkey.cli("config", "set", "appendonly", "no")
-    with serving(store, "--state", valkey.url) as server:
-        assert "will lose updates" in server.log()
+    for only, sync in [("yes", "always"), ("yes", "everysec"), ("no", "always")]:
+        valkey.cli("config", "set", "appendonly", only, "appendfsync", sync)
+        with serving(store, "--state", valkey.url) as server:
+            assert ("can lose updates" in server.log()) == (only == "no" or sync != "always")
     valkey.cli("hset", "{spare}:about", "format", "2")
     assert "upgrade spare" in spare("serve", "--store", store, "--state", valkey.url, code=1)[1]
 
