@@ -84,6 +84,7 @@ class Train : public Command {
     std::cerr << SummaryText(log) << "\n";
 
     job_.promote = !no_promote_;
+    job_.warn = [](const std::string& text) { std::cerr << "Warning: " << text << "\n"; };
     return TrainAndPublish(log, *architecture, options, Store(store_), *MakeConsoleProgress(),
                            job_);
   }

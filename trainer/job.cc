@@ -85,6 +85,20 @@ void Describe(const EventLog& log, const Architecture& architecture, const Learn
   if (!log.end_times.empty()) *training.mutable_last_event_at() = ToTimestamp(log.end_times.back());
 }
 
+// Hours of training are not given up for a restart of the object storage.
+absl::StatusOr<Published> Publish(const Store& store, const store::v1::Training& training,
+                                  const Blobs& blobs, const JobOptions& job) {
+  const absl::Time deadline = absl::Now() + absl::Minutes(5);
+  for (absl::Duration pause = absl::Seconds(1);; pause = std::min(2 * pause, absl::Seconds(30))) {
+    auto published = store.Publish(training, blobs, job.promote && !IsRefused(training));
+    if (!store.IsInBucket() || !absl::IsUnavailable(published.status()) || absl::Now() > deadline)
+      return published;
+    if (job.warn)
+      job.warn(absl::StrCat("will try to publish again: ", published.status().message()));
+    absl::SleepFor(pause);
+  }
+}
+
 }  // namespace
 
 absl::StatusOr<Trained> TrainAndPublish(const EventLog& log, const Architecture& architecture,
@@ -118,8 +132,7 @@ absl::StatusOr<Trained> TrainAndPublish(const EventLog& log, const Architecture&
   const absl::Time end = absl::Now();
   *training.mutable_trained_at() = ToTimestamp(end);
   training.set_seconds(absl::ToDoubleSeconds(end - start));
-  SPARE_ASSIGN_OR_RETURN(const Published published,
-                         store.Publish(training, blobs, job.promote && !IsRefused(training)));
+  SPARE_ASSIGN_OR_RETURN(const Published published, Publish(store, training, blobs, job));
   trained.version = published.version;
   trained.is_current = published.is_current;
   return trained;

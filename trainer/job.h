@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -23,6 +24,8 @@ struct JobOptions {
 
   bool force = false;  // Overrides the quality gate.
   bool promote = true;
+
+  std::function<void(const std::string&)> warn;  // Hears of trouble that the job outlasts.
 };
 
 struct Trained {

@@ -1,6 +1,7 @@
 import gzip
 import io
 import json
+import signal
 import time
 
 import pyarrow.csv
@@ -114,3 +115,30 @@ def test_a_store_can_be_copied_to_a_bucket_and_back(store, storage, tmp_path):
     assert spare_json("recommend", "7", "--store", "s3://shop/copied")["items"] == expected
     (store / "pointers.json").write_bytes(storage.read("shop/copied/pointers.json"))
     assert spare_json("recommend", "7", "--store", store)["items"] == expected
+
+
+def test_a_trainer_outwaits_an_outage_at_publishing(shop, storage):
+    store = "s3://shop/patient"
+    with start("train", shop / "events.csv", "--store", store, "--check-sessions=0") as trainer:
+        assert any("loss" in line for line in trainer.stderr)
+        trainer.send_signal(signal.SIGSTOP)
+        storage.kill()
+        try:
+            trainer.send_signal(signal.SIGCONT)
+            assert any("will try to publish again" in line for line in trainer.stderr)
+        finally:
+            storage.start()
+        trainer.communicate()
+    assert (trainer.returncode, len(versions(store))) == (0, 1)
+
+
+def test_canaries_do_not_push_out_the_copy_of_the_current_version(shop, storage, tmp_path):
+    store = "s3://shop/canaries"
+    current = publish(shop, store)
+    with serving(store) as server:
+        for _ in range(5):
+            canary = publish(shop, store, "--no-promote")
+            spare("models", "canary", canary, "--percent=5", "--store", store)
+            wait_until(lambda name=canary: name in json.dumps(server.call("get-model")))
+    copies = {path.name for path in (tmp_path / "cache").glob("spare/stores/*/versions/*")}
+    assert len(copies) == 4 and {current, canary} <= copies
