@@ -35,7 +35,7 @@ def recbole(model: str, seconds: str) -> list[Json]:
     return [json.loads(line) for line in result.read_text().splitlines()]
 
 
-def main(seconds: str = "1800") -> None:
+def main(seconds: str = "3600") -> None:
     times, hits = {}, {}
     for name, choices in RUNS.items():
         times[name] = [train(SPLIT, choices, seed)[1]["cpu_seconds"] for seed in SEEDS]

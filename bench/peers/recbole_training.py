@@ -1,7 +1,7 @@
 """Trains one of RecBole's models on one core, and prints its test hit rate after each epoch.
 
 Usage: recbole_training.py MODEL SPLIT_FOLDER SECONDS. The time is CPU time, and leaves out reading
-the data and evaluating.
+the data and evaluating. It stops early once an epoch lowers the hit rate.
 """
 
 import json
@@ -60,7 +60,7 @@ def main(name: str, split: Path, seconds: float) -> None:
     exam = get_dataloader(config, "test")(config, questions, None, shuffle=False)
     trainer = get_trainer(config["MODEL_TYPE"], name)(config, get_model(name)(config, examples))
 
-    spent, epoch = 0.0, 0
+    spent, epoch, best = 0.0, 0, 0.0
     while spent < seconds:
         start = time.process_time()
         trainer._train_epoch(batches, epoch)
@@ -68,6 +68,9 @@ def main(name: str, split: Path, seconds: float) -> None:
         figures = trainer.evaluate(exam, load_best_model=False)
         result = {"epoch": epoch, "seconds": spent, "hit_rate": float(figures["hit@20"])}
         print(json.dumps(result | {"mrr": float(figures["mrr@20"])}), flush=True)
+        if result["hit_rate"] < best:
+            break
+        best = result["hit_rate"]
 
 
 if __name__ == "__main__":
