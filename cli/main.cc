@@ -1,6 +1,9 @@
 #include <malloc.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 #include <array>
+#include <csignal>
 #include <cstdlib>
 #include <iostream>
 
@@ -53,6 +56,18 @@ void SetUpProcess() {
   // pages back to the kernel every time.
   mallopt(M_MMAP_THRESHOLD, 32 << 20);
   mallopt(M_TRIM_THRESHOLD, 128 << 20);
+
+  // Under systemd or containerd the soft limit is 1,024, which a server's connections can use up.
+  if (rlimit files = {}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
+    files.rlim_cur = files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
+  }
+
+  // The first process of a container gets no signal that it has no handler for.
+  if (getpid() == 1) {
+    for (const int number : {SIGTERM, SIGINT})
+      std::signal(number, [](int sent) { _exit(128 + sent); });
+  }
 }
 
 int ExitCode(const absl::Status& status) {

@@ -21,6 +21,7 @@ HEALTHY = {
     BUCKET + '"0.01"}': "0+5990x60",
     BUCKET + '"0.25"}': "0+6000x60",
     BUCKET + '"+Inf"}': "0+6000x60",
+    "spare_model_info{}": "1x60",
     "spare_model_trained_timestamp_seconds{}": "1x60",
     "spare_model_up_to_date{}": "1x55 0x5",
     "spare_state_up_to_date{}": "1x60",
@@ -30,6 +31,9 @@ HEALTHY = {
     'spare_training_result{result="refused"}': "0x60",
 }
 FAULTS = [
+    ("SpareNotServing", {"spare_model_info{}": "1x30"}),
+    ("SpareNotServing", {"spare_model_info{}": "_x60", "spare_model_up_to_date{}": "_x60"}),
+    ("SpareNotServing", {'spare_model_up_to_date{job="other"}': "1x30"}),
     ("SpareErrors", {'spare_requests_total{code="INTERNAL"}': "0+600x60"}),
     ("SpareSlow", {BUCKET + '"0.01"}': "0+5000x60"}),
     ("SpareShedding", {'spare_requests_total{code="RESOURCE_EXHAUSTED"}': "0+600x60"}),
@@ -55,7 +59,8 @@ FAULTS = [
 def test_each_fault_fires_its_alert_and_no_other(alert, fault, tmp_path):
     series, now = HEALTHY | fault, "60m"
     if alert == "SpareModelStale":
-        series, now = {"spare_model_trained_timestamp_seconds{}": "1x3100"}, "51h"
+        names = ["spare_model_info{}", "spare_model_trained_timestamp_seconds{}"]
+        series, now = dict.fromkeys(names, "1x3100"), "51h"
     firing = [{"labels": f'{{alertname="{alert}"}}', "value": 1}] if alert else []
     query = 'count by (alertname) (ALERTS{alertstate="firing"})'
     case = {

@@ -13,7 +13,8 @@ LEAST = {
     "train": {"logs": ["s3://shop/events.csv"]},
 }
 MOST = LEAST | {
-    "store": LEAST["store"] | {"credentialsSecret": "aws", "region": "us-east-1"},
+    "store": LEAST["store"]
+    | {"credentialsSecret": "aws", "region": "us-east-1", "caSecret": "tls"},
     "server": {"tlsSecret": "tls", "mutualTls": True, "gpu": True, "args": ["--exact"]},
     "updates": {"tokenSecret": "admin"},
     "state": {"url": "rediss://valkey:6379", "passwordSecret": "valkey", "caSecret": "tls"},
@@ -57,6 +58,13 @@ def test_it_lints(values):
 )
 def test_wrong_values_are_refused(change, cause):
     assert cause in render(LEAST | change, code=1)
+
+
+def test_the_trainer_can_have_credentials_of_its_own():
+    things = by_kind(MOST | {"train": MOST["train"] | {"credentialsSecret": "writer"}})
+    for kind, secret in [("Deployment", "aws"), ("Job", "writer")]:
+        (container,) = things[kind]["spec"]["template"]["spec"]["containers"]
+        assert container["envFrom"] == [{"secretRef": {"name": secret}}]
 
 
 class Etcd(Service):

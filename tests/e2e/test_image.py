@@ -2,8 +2,10 @@
 
 import configparser
 import json
+import os
 import shlex
 import shutil
+import signal
 import subprocess
 from pathlib import Path
 
@@ -52,6 +54,17 @@ def container(image, *mounts):
     for pair in " ".join(rest for step, rest in steps if step == "ENV").split():
         command += ["--setenv", *pair.split("=")]
     return [*map(str, command), *json.loads(dict(steps)["ENTRYPOINT"])]
+
+
+def test_as_the_first_process_a_trainer_stops_when_told(image, shop):
+    mounts = ["--ro-bind", shop, "/store", "--unshare-pid", "--as-pid-1"]
+    command = [*container(image, *mounts), "train", "/store/events.csv", "--store=/tmp/models"]
+    with subprocess.Popen([*command, "--set=epochs=50"], stderr=subprocess.PIPE) as outer:
+        outer.stderr.readline()
+        child = Path(f"/proc/{outer.pid}/task/{outer.pid}/children").read_text()
+        os.kill(int(child), signal.SIGTERM)
+        outer.communicate()
+    assert outer.returncode == 128 + signal.SIGTERM
 
 
 def test_it_holds_one_program_which_trains_on_a_bucket(image, shop, storage, tmp_path):

@@ -4,6 +4,7 @@ import contextlib
 import http.server
 import json
 import os
+import resource
 import threading
 
 import pytest
@@ -160,3 +161,13 @@ def test_a_log_that_cannot_be_written_costs_no_request(store, tmp_path):
         os.mkfifo(shown)  # Nobody reads it.
         assert len(server.recommend("7")) == 20
         wait_until(lambda: server.metric("spare_shown_log_dropped_total") == 1)
+
+
+def test_a_server_may_open_as_many_files_as_the_hard_limit_allows(store):
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (256, hard))
+    try:
+        with serving(store) as server:
+            assert resource.prlimit(server.process.pid, resource.RLIMIT_NOFILE) == (hard, hard)
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (soft, hard))

@@ -10,6 +10,7 @@ store:
   region: ""
   endpoint: ""  # For storage other than Amazon's.
   credentialsSecret: ""  # With AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY. Or annotate the account.
+  caSecret: ""  # With the key `ca.crt`, for an endpoint with a private authority.
   cacheSize: 10Gi  # Each pod's local copies of versions; allow for four.
 
 serviceAccount:
@@ -49,11 +50,12 @@ train:
   enabled: true
   logs: []  # Required: s3:// objects or prefixes.
   items: ""  # An item file.
+  credentialsSecret: ""  # Replaces the store's, which then needs only to get and list.
   schedule: "0 3 * * *"
   timeZone: Etc/UTC
   onInstall: true  # Trains at once, since no server is ready until there is a version.
   deadlineSeconds: 72000
-  pushgateway: ""
+  pushgateway: ""  # One that no other release pushes to.
   threads: 2
   gpu: false
   args: []  # Further flags for `spare train`.

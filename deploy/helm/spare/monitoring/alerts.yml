@@ -1,6 +1,16 @@
 groups:
   - name: spare
     rules:
+      - alert: SpareNotServing
+        expr: >-
+          (count by (namespace, job) (last_over_time(spare_model_up_to_date[6h]))
+          unless count by (namespace, job) (spare_model_info))
+          or (absent(spare_model_info) unless on () last_over_time(spare_model_up_to_date[6h]))
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: No server is up with a model.
+          runbook: docs/runbook.md#sparenotserving
       - alert: SpareErrors
         expr: >-
           sum by (namespace, job) (rate(spare_requests_total{code=~"INTERNAL|UNKNOWN|UNAVAILABLE|DATA_LOSS"}[5m]))

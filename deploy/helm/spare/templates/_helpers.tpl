@@ -72,7 +72,10 @@ env:
   {{- with $store.endpoint }}
   - {name: AWS_ENDPOINT_URL, value: {{ quote . }}}
   {{- end }}
-{{- with $store.credentialsSecret }}
+  {{- if $store.caSecret }}
+  - {name: AWS_CA_BUNDLE, value: /secrets/store-ca/ca.crt}
+  {{- end }}
+{{- with $own.credentialsSecret | default $store.credentialsSecret }}
 envFrom:
   - secretRef: {name: {{ quote . }}}
 {{- end }}
@@ -115,7 +118,14 @@ template:
           {{- end }}
         volumeMounts:
           - {name: cache, mountPath: /cache}
+          {{- if .Values.store.caSecret }}
+          - {name: store-ca, mountPath: /secrets/store-ca, readOnly: true}
+          {{- end }}
     volumes:
       - name: cache
         emptyDir: {sizeLimit: {{ quote .Values.store.cacheSize }}}
+      {{- with .Values.store.caSecret }}
+      - name: store-ca
+        secret: {secretName: {{ quote . }}}
+      {{- end }}
 {{- end -}}

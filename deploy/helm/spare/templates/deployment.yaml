@@ -8,7 +8,7 @@
   {{- end }}
 {{- end }}
 {{- if and $server.mutualTls (not $server.tlsSecret) }}{{ fail "server.mutualTls needs server.tlsSecret" }}{{ end }}
-{{- $secrets := dict "token" .Values.updates.tokenSecret "tls" $server.tlsSecret "state-password" $state.passwordSecret "state-ca" $state.caSecret -}}
+{{- $secrets := dict "token" .Values.updates.tokenSecret "tls" $server.tlsSecret "state-password" $state.passwordSecret "state-ca" $state.caSecret "store-ca" .Values.store.caSecret -}}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -19,6 +19,9 @@ spec:
   {{- if not .Values.autoscaling.enabled }}
   replicas: {{ $server.replicas }}
   {{- end }}
+  # gRPC clients look up names at most every 30 seconds, and must find a new pod before the old ones go.
+  minReadySeconds: 60
+  progressDeadlineSeconds: 3600  # The first pods wait for the first training.
   strategy:
     {{- if $state.existingClaim }}
     type: Recreate  # One server at a time may have the folder.
