@@ -106,13 +106,20 @@ class Target:
         return result
 
     def climb(self, rate: float) -> list[Json]:
-        """Raises the rate until two in a row miss a p99 of 10 ms, and returns those that met it."""
+        """Returns the runs that met a p99 of 10 ms.
+
+        The rate rises by a quarter until two in a row miss, and then from the best by 5%.
+        """
         met: list[Json] = []
-        misses = 0
-        while misses < 2 or (not met and misses < 5):
-            result = self.replay("rate", rate) | {"rate": rate}
-            is_met = result["answered"] == result["sent"] and result["p99"] <= 10
-            misses = 0 if is_met else misses + 1
-            met += [result] if is_met else []
-            rate *= 1.25
+        for step in [1.25, 1.05]:
+            rate = met[-1]["rate"] * step if met else rate
+            misses = 0
+            while misses < 2 or (not met and misses < 5):
+                result = self.replay("rate", rate) | {"rate": rate}
+                is_met = result["answered"] == result["sent"] and result["p99"] <= 10
+                misses = 0 if is_met else misses + 1
+                met += [result] if is_met else []
+                rate *= step
+            if not met:
+                break
         return met

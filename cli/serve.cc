@@ -1,3 +1,5 @@
+#include <sched.h>
+
 #include "absl/strings/str_format.h"
 #include "absl/time/clock.h"
 #include "cli/command.h"
@@ -11,6 +13,13 @@
 
 namespace spare {
 namespace {
+
+// For this thread and those that it starts. By default each arrival and each reply wakes a gRPC
+// thread that interrupts a worker's batch; made to wait its turn, it takes many at once.
+void LetThreadsFinishTheirTurns() {
+  const sched_param none = {};
+  if (sched_getscheduler(0) == SCHED_OTHER) sched_setscheduler(0, SCHED_BATCH, &none);
+}
 
 class Serve : public Command {
  public:
@@ -64,6 +73,7 @@ class Serve : public Command {
 
   absl::Status Run() override {
     CatchStopSignals();
+    LetThreadsFinishTheirTurns();
     SPARE_ASSIGN_OR_RETURN(options_.device, ChooseDevice(device_));
     if (!token_file_.empty()) {
       SPARE_ASSIGN_OR_RETURN(options_.admin_token, ReadToken(token_file_));

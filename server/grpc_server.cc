@@ -167,6 +167,7 @@ class GrpcListener : public Listener {
     builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
     // Bounds what one connection can pile up in the transport, where the batcher cannot see it.
     builder.AddChannelArgument(GRPC_ARG_MAX_CONCURRENT_STREAMS, kMaxCallsOnConnection);
+    builder.AddChannelArgument(GRPC_ARG_ENABLE_CHANNELZ, 0);  // Nothing reads its counts.
     builder.SetMaxReceiveMessageSize(kMaxMessageBytes);
     if (connection_age > absl::ZeroDuration())
       builder.AddChannelArgument(GRPC_ARG_MAX_CONNECTION_AGE_MS,
