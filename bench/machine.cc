@@ -26,6 +26,7 @@ using Ints = hn::ScalableTag<int32_t>;
 // Returns the number of products. Each sum is its own next input, so that none can be hoisted.
 size_t Multiply(size_t rounds) {
   std::array<hn::Vec<Ints>, 12> sums;
+  HWY_UNROLL(12)
   for (auto& sum : sums) sum = hn::Set(Ints(), hwy::Unpredictable1());
   const auto query = hn::Set(hn::Repartition<int8_t, Ints>(), hwy::Unpredictable1());
   for (size_t round = 0; round < rounds; ++round) {
@@ -34,13 +35,13 @@ size_t Multiply(size_t rounds) {
       const auto bytes = hn::BitCast(hn::Repartition<uint8_t, Ints>(), sum);
       if constexpr (HWY_ARCH_X86 && HWY_TARGET > HWY_AVX3_DL) {
         const hn::Repartition<int16_t, Ints> shorts;
-        const auto pairs = hn::SatWidenMulPairwiseAdd(shorts, bytes, query);
-        sum = hn::Add(sum, hn::WidenMulPairwiseAdd(Ints(), pairs, hn::Set(shorts, 1)));
+        sum = hn::BitCast(Ints(), hn::SatWidenMulPairwiseAdd(shorts, bytes, query));
       } else {
         sum = hn::SumOfMulQuadAccumulate(Ints(), bytes, query, sum);
       }
     }
   }
+  HWY_UNROLL(12)  // Any loop over them would keep the sums out of the registers.
   for (const auto& sum : sums) hwy::PreventElision(hn::GetLane(sum));
   return rounds * sums.size() * hn::Lanes(Ints()) * 4;
 }

@@ -10,6 +10,14 @@ from peers.servers import TRITON_METHOD, python_server, triton, triton_request
 from traffic import Target, prefixes, request, write_requests
 
 ROUNDS = 3
+STARTS = {"spare": 2000, "Triton": 800, "Python gRPC": 400}  # Requests a second.
+
+# The microseconds for which it waits to fill a batch, and its scheduling policy. spare's is batch.
+TRITONS = {
+    "Triton": (0, "other"),
+    "Triton, SCHED_BATCH": (0, "batch"),
+    "Triton, waiting 3 ms": (3000, "other"),
+}
 
 
 def main() -> None:
@@ -27,10 +35,9 @@ def main() -> None:
         with on_one_core():
             targets = {"spare": Target(*servers.enter_context(serving(store)), ours)}
             targets["Python gRPC"] = Target(*servers.enter_context(python_server(folder)), ours)
-            for name, delay in [("Triton", 0), ("Triton, waiting 3 ms", 3000)]:
-                targets[name] = Target(
-                    *servers.enter_context(triton(folder, delay)), theirs, TRITON_METHOD
-                )
+            for name, (delay, policy) in TRITONS.items():
+                server = servers.enter_context(triton(folder, delay, policy))
+                targets[name] = Target(*server, theirs, TRITON_METHOD)
         efficiency: dict[str, list[float]] = {name: [] for name in targets}
         rates: dict[str, list[float]] = {name: [] for name in targets}
         alone: dict[str, list[float]] = {name: [] for name in targets}
@@ -38,7 +45,7 @@ def main() -> None:
             for name, target in targets.items():
                 target.replay("callers", 32, 1)
                 alone[name].append(target.replay("callers", 1)["p50"])
-                met = target.climb(2000 if name == "spare" else 400)
+                met = target.climb(STARTS[name.split(",")[0]])
                 efficiency[name].append(max((1e6 / each["cpu_us"] for each in met), default=0))
                 rates[name].append(max((each["rate"] for each in met), default=0))
 

@@ -28,58 +28,98 @@ using Ints = hn::CappedTag<int32_t, kBlockItems>;
 using Floats = hn::Rebind<float, Ints>;
 using ItemBytes = hn::Repartition<uint8_t, Ints>;
 using QueryBytes = hn::Repartition<int8_t, Ints>;
+using Shorts = hn::Repartition<int16_t, Ints>;
+constexpr size_t kQuadBytes = kBlockItems * kQuad;
 constexpr size_t kLanes = hn::MaxLanes(Ints());
 constexpr float kNone = -std::numeric_limits<float>::infinity();
 
-// Before VNNI, x86 multiplies bytes in pairs into 16 bits, which is safe for a query of 7 bits.
-constexpr bool kPairwise = HWY_ARCH_X86 && HWY_TARGET > HWY_AVX3_DL;
+constexpr bool kInShorts = HWY_ARCH_X86 && HWY_TARGET > HWY_AVX3_DL;
 
-int MaxQueryLevel() { return kPairwise ? 63 : 127; }
+bool SumsInShorts() { return kInShorts; }
 
+template <size_t kQueries, size_t kVectors>
+using Sums = std::array<std::array<hn::Vec<Ints>, kVectors>, kQueries>;
+
+HWY_INLINE hn::Vec<Ints> Repeated(const int8_t* four_bytes) {
+  int32_t value = 0;
+  std::memcpy(&value, four_bytes, sizeof(value));
+  return hn::Set(Ints(), value);
+}
+
+// With kInShorts, each lane of `sum` holds two sums of 16 bits.
 HWY_INLINE hn::Vec<Ints> MultiplyAdd(hn::Vec<ItemBytes> items, hn::Vec<QueryBytes> query,
                                      hn::Vec<Ints> sum) {
-  if constexpr (kPairwise) {
-    const hn::Repartition<int16_t, Ints> shorts;
-    const auto pairs = hn::SatWidenMulPairwiseAdd(shorts, items, query);
-    return hn::Add(sum, hn::WidenMulPairwiseAdd(Ints(), pairs, hn::Set(shorts, 1)));
+  if constexpr (kInShorts) {
+    const auto pairs = hn::SatWidenMulPairwiseAdd(Shorts(), items, query);
+    return hn::BitCast(Ints(), hn::Add(hn::BitCast(Shorts(), sum), pairs));
   } else {
     return hn::SumOfMulQuadAccumulate(Ints(), items, query, sum);
   }
+}
+
+template <size_t kQueries, size_t kVectors>
+HWY_INLINE void AddQuads(const std::array<const uint8_t*, kVectors>& levels,
+                         const QuantisedQuery* queries, size_t begin, size_t end,
+                         Sums<kQueries, kVectors>& sums) {
+  for (size_t quad = begin; quad < end; ++quad) {
+    HWY_UNROLL(4)
+    for (size_t q = 0; q < kQueries; ++q) {
+      const auto query = hn::BitCast(QueryBytes(), Repeated(queries[q].levels + quad * kQuad));
+      HWY_UNROLL(4)
+      for (size_t v = 0; v < kVectors; ++v) {
+        const auto bytes = hn::Load(ItemBytes(), levels[v] + quad * kQuadBytes);
+        sums[q][v] = MultiplyAdd(bytes, query, sums[q][v]);
+      }
+    }
+  }
+}
+
+// The dot products of the queries' levels with those of the items, less their offset.
+template <size_t kQueries, size_t kVectors>
+HWY_INLINE Sums<kQueries, kVectors> Products(const std::array<const uint8_t*, kVectors>& levels,
+                                             const QuantisedQuery* queries, size_t quads) {
+  Sums<kQueries, kVectors> sums;
+  HWY_UNROLL(4)
+  for (size_t q = 0; q < kQueries; ++q)
+    sums[q].fill(hn::Set(Ints(), kInShorts ? 0 : -kItemOffset * queries[q].level_sum));
+  if constexpr (kInShorts) {
+    for (size_t run = 0; run * kRunQuads < quads; ++run) {
+      Sums<kQueries, kVectors> halves;
+      HWY_UNROLL(4)
+      for (size_t q = 0; q < kQueries; ++q)
+        halves[q].fill(Repeated(queries[q].levels + (quads + run) * kQuad));
+      AddQuads(levels, queries, run * kRunQuads, std::min((run + 1) * kRunQuads, quads), halves);
+      HWY_UNROLL(4)
+      for (size_t q = 0; q < kQueries; ++q) {
+        HWY_UNROLL(4)
+        for (size_t v = 0; v < kVectors; ++v) {
+          const auto shorts = hn::BitCast(Shorts(), halves[q][v]);
+          sums[q][v] =
+              hn::Add(sums[q][v], hn::WidenMulPairwiseAdd(Ints(), shorts, hn::Set(Shorts(), 1)));
+        }
+      }
+    }
+  } else {
+    AddQuads(levels, queries, 0, quads, sums);
+  }
+  return sums;
 }
 
 template <size_t kQueries>
 void Scan(const QuantisedItems& items, const QuantisedQuery* queries) {
   // As many sums at once as the registers hold.
   constexpr size_t kVectors = kLanes == kBlockItems || kQueries <= 2 ? 4 : 2;
-  constexpr size_t kQuadBytes = kBlockItems * kQuad;
   const size_t quads = items.quads;
 
   for (size_t first = 0; first < items.count; first += kVectors * kLanes) {
     std::array<const uint8_t*, kVectors> levels;
-    std::array<std::array<hn::Vec<Ints>, kVectors>, kQueries> sums;
     HWY_UNROLL(4)
     for (size_t v = 0; v < kVectors; ++v) {
       const size_t item = first + v * kLanes;
       levels[v] =
           items.levels + item / kBlockItems * quads * kQuadBytes + item % kBlockItems * kQuad;
-      HWY_UNROLL(4)
-      for (size_t q = 0; q < kQueries; ++q) {
-        sums[q][v] = hn::Set(Ints(), -kItemOffset * queries[q].level_sum);
-      }
     }
-    for (size_t quad = 0; quad < quads; ++quad) {
-      HWY_UNROLL(4)
-      for (size_t q = 0; q < kQueries; ++q) {
-        int32_t four_levels = 0;
-        std::memcpy(&four_levels, queries[q].levels + quad * kQuad, kQuad);
-        const auto query = hn::BitCast(QueryBytes(), hn::Set(Ints(), four_levels));
-        HWY_UNROLL(4)
-        for (size_t v = 0; v < kVectors; ++v) {
-          const auto bytes = hn::Load(ItemBytes(), levels[v] + quad * kQuadBytes);
-          sums[q][v] = MultiplyAdd(bytes, query, sums[q][v]);
-        }
-      }
-    }
+    const Sums<kQueries, kVectors> sums = Products<kQueries>(levels, queries, quads);
     HWY_UNROLL(4)
     for (size_t v = 0; v < kVectors; ++v) {
       const size_t item = first + v * kLanes;
@@ -184,7 +224,7 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace spare::kernels {
 
-HWY_EXPORT(MaxQueryLevel);
+HWY_EXPORT(SumsInShorts);
 HWY_EXPORT(ScanBounds);
 HWY_EXPORT(ValueReachedBy);
 HWY_EXPORT(AddByBit);
@@ -192,7 +232,7 @@ HWY_EXPORT(FindBetween);
 HWY_EXPORT(DotProducts);
 HWY_EXPORT(InstructionSet);
 
-int MaxQueryLevel() { return HWY_DYNAMIC_DISPATCH(MaxQueryLevel)(); }
+bool SumsInShorts() { return HWY_DYNAMIC_DISPATCH(SumsInShorts)(); }
 
 void ScanBounds(const QuantisedItems& items, std::span<const QuantisedQuery> queries) {
   HWY_DYNAMIC_DISPATCH(ScanBounds)(items, queries);

@@ -37,8 +37,11 @@ struct QuantisedQuery {
   float* bounds;  // Receives a value for each item.
 };
 
-// The largest query level that ScanBounds can multiply without overflow.
-int MaxQueryLevel();
+// Before VNNI, x86 multiplies bytes in pairs into 16 bits, and widening those costs as much again.
+// So ScanBounds sums each half of the quads in 16 bits, over runs of this many. A query's levels
+// must then be small enough, and be followed by an int16 for each half of each run to start from.
+inline constexpr size_t kRunQuads = 5;
+bool SumsInShorts();
 
 // Writes, for each query and item, a bound that the float dot product cannot exceed.
 void ScanBounds(const QuantisedItems& items, std::span<const QuantisedQuery> queries);

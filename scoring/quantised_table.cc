@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <limits>
 #include <numeric>
 
@@ -13,18 +14,52 @@ namespace {
 using kernels::kBlockItems;
 using kernels::kQuad;
 
+constexpr int kMaxLevel = 127;
+
 struct Quantised {
   float scale = 0;
   float norm = 0;
   float error = 0;
 };
 
-// Writes whole numbers within +-max_level whose multiples are close to `vector`.
-Quantised Quantise(std::span<const float> vector, int max_level, std::span<int8_t> levels) {
+float ScaleForBytes(std::span<const float> vector) {
   float largest = 0;
   for (const float value : vector) largest = std::max(largest, std::abs(value));
-  const float scale =
-      std::max(largest / static_cast<float>(max_level), std::numeric_limits<float>::min());
+  return largest / kMaxLevel;
+}
+
+// Which of the scan's sums of 16 bits a dimension goes to.
+size_t ShortOf(size_t dimension) {
+  return dimension / (kernels::kRunQuads * kQuad) * 2 + dimension % kQuad / 2;
+}
+
+// The least scale at which no item can saturate a pair of products, or overflow a run's sum.
+float ScaleForShorts(std::span<const float> query) {
+  // Rounding adds up to a half to each level.
+  constexpr size_t kPairLevels = INT16_MAX / UINT8_MAX - 1;
+  constexpr size_t kRunLevels = INT16_MAX / kMaxLevel - kernels::kRunQuads;
+  std::vector<float> runs(ShortOf(query.size()) + 2);
+  float scale = 0;
+  for (size_t d = 0; d < query.size(); d += 2) {
+    const float pair = std::abs(query[d]) + (d + 1 < query.size() ? std::abs(query[d + 1]) : 0);
+    runs[ShortOf(d)] += pair;
+    scale = std::max({scale, pair / kPairLevels, runs[ShortOf(d)] / kRunLevels});
+  }
+  return scale;
+}
+
+// Each start takes away what the items' offset adds. The sums wrap around, and so end up exact.
+void AppendStarts(std::vector<int8_t>& levels) {
+  const size_t size = levels.size();
+  std::vector<uint16_t> starts(ShortOf(size - 1) + 1);
+  for (size_t d = 0; d < size; ++d) starts[ShortOf(d)] -= kernels::kItemOffset * levels[d];
+  levels.resize(size + starts.size() * sizeof(uint16_t));
+  std::memcpy(&levels[size], starts.data(), levels.size() - size);
+}
+
+// Writes the whole numbers whose multiples of `scale` are closest to `vector`.
+Quantised Quantise(std::span<const float> vector, float scale, std::span<int8_t> levels) {
+  scale = std::max(scale, std::numeric_limits<float>::min());
   double norm = 0;
   double error = 0;
   for (size_t d = 0; d < vector.size(); ++d) {
@@ -49,7 +84,7 @@ QuantisedTable::QuantisedTable(size_t rows, size_t dimensions)
 
 void QuantisedTable::Set(size_t row, std::span<const float> vector) {
   std::vector<int8_t> levels(vector.size());
-  const Quantised quantised = Quantise(vector, 127, levels);
+  const Quantised quantised = Quantise(vector, ScaleForBytes(vector), levels);
   scales_[row] = quantised.scale;
   errors_[row] = quantised.error;
   max_norm_ = std::max(max_norm_, quantised.norm + quantised.error);
@@ -68,11 +103,15 @@ kernels::QuantisedItems QuantisedTable::Slice(size_t first, size_t count) const 
 kernels::QuantisedQuery QuantisedTable::Prepare(std::span<const float> query,
                                                 std::vector<int8_t>& levels) const {
   levels.assign(quads_ * kQuad, 0);
-  const Quantised quantised = Quantise(query, kernels::MaxQueryLevel(), levels);
+  const bool in_shorts = kernels::SumsInShorts();
+  const Quantised quantised =
+      Quantise(query, in_shorts ? ScaleForShorts(query) : ScaleForBytes(query), levels);
+  const int level_sum = std::accumulate(levels.begin(), levels.end(), 0);
+  if (in_shorts) AppendStarts(levels);
   const float rounding =
       quantised.norm * static_cast<float>(query.size() + 8) * std::numeric_limits<float>::epsilon();
   return {.levels = levels.data(),
-          .level_sum = std::accumulate(levels.begin(), levels.end(), 0),
+          .level_sum = level_sum,
           .scale = quantised.scale,
           .norm = quantised.norm,
           .slack = (quantised.error + rounding) * max_norm_};

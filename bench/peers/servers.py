@@ -71,7 +71,7 @@ def python_server(exported: Path) -> contextlib.AbstractContextManager[tuple[str
 
 
 @contextlib.contextmanager
-def triton(exported: Path, delay_us: int) -> Iterator[tuple[str, int]]:
+def triton(exported: Path, delay_us: int, policy: str) -> Iterator[tuple[str, int]]:
     """Triton itself, without PyTriton's proxy, which would add a hop."""
     home, port = PACKAGES / "pytriton/tritonserver", free_port()
     with tempfile.TemporaryDirectory() as folder:
@@ -100,7 +100,7 @@ def triton(exported: Path, delay_us: int) -> Iterator[tuple[str, int]]:
             "PYTHONDONTWRITEBYTECODE": "1",
             "LD_LIBRARY_PATH": f"{sys.prefix}/lib:{PACKAGES}/nvidia_pytriton.libs",
         }
-        with running(command, port, variables) as server:
+        with running(["chrt", f"--{policy}", 0, *command], port, variables) as server:
             yield server
 
 

@@ -103,6 +103,26 @@ TEST(Int8Scorer, MatchesBruteForceOnEveryInstructionSet) {
   });
 }
 
+// An item of a query's own signs makes every product as large as it can be.
+TEST(Int8Scorer, NoSumOverflows) {
+  OnEveryInstructionSet([] {
+    std::mt19937 random(1);
+    for (int round = 0; round < 200; ++round) {
+      const auto shape = static_cast<Shape>(round % static_cast<int>(Shape::kCount));
+      const ItemVectors asked = RandomVectors(1, 1 + random() % 130, shape, random);
+      ItemVectors vectors = {asked.dimensions};
+      for (int item = 0; item < 200; ++item) {
+        const float size = item == 0 ? -1 : 1 - static_cast<float>(item - 1) / 400;
+        for (const float value : asked[0])
+          vectors.values.push_back(
+              item > 1 && random() % 2 == 0 ? 0 : size * std::copysign(1.0F, value));
+      }
+      const ScoreQuery query = {asked[0], 1};
+      ExpectBruteForce(vectors, query, Must(MakeInt8Scorer(vectors)->TopK({&query, 1})).front());
+    }
+  });
+}
+
 TEST(IndexScorer, WithoutProbesMatchesBruteForce) {
   ExpectExactOnRandomCases([](const ItemVectors& vectors) {
     return MakeIndexScorer(vectors, ClusterIndex::Build(vectors, 1, 1));
