@@ -90,7 +90,7 @@ def overload() -> None:
             os.sched_setaffinity(0, cores[1:])
             peaks, kept, errors = [], [], 0
             for _ in range(3):
-                rates = [rate * 1.15**step for step in range(6)]
+                rates = [rate * 1.15**step for step in range(9)]
                 peaks.append(max(timely(address, log, each, 1) for each in rates))
                 kept.append(100 * timely(address, log, 3 * peaks[-1], 3) / peaks[-1])
                 errors += sum(load(address, log, rate / 2, DEADLINE, seconds=1)["errors"].values())

@@ -34,7 +34,7 @@ autoscaling:
   enabled: true
   minReplicas: 2
   maxReplicas: 10
-  cpuPercent: 50
+  cpuPercent: 75
 
 updates:
   tokenSecret: ""  # With the key `token`. Turns live updates on.
