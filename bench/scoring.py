@@ -155,7 +155,7 @@ def approximate() -> None:
         ("HNSW32", "efSearch=%d"),
     ]:
         index = faiss.index_factory(contest.items.shape[1], name, faiss.METRIC_INNER_PRODUCT)
-        index.train(contest.items[::4].copy())
+        index.train(contest.items[::3].copy())
         index.add(contest.items)
         trials[f"Faiss {name}"] = least(partial(with_faiss, index, knob))
     rounds = [{name: trial() for name, trial in trials.items()} for _ in range(ROUNDS)]
