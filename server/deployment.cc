@@ -113,20 +113,24 @@ absl::StatusOr<Serving> Deployment::Prepare(Serving versions,
   }
   if (!is_state_known_ || (versions.current == nullptr && versions.canary == nullptr))
     return Serving();
-  SPARE_ASSIGN_OR_RETURN(std::vector<ItemState> states, state_->GetAll());
+  SPARE_ASSIGN_OR_RETURN(std::vector<std::string> unparsed, state_->GetAllUnparsed());
   missed_.emplace();
   writing.unlock();
-  versions = versions.With(states);
-  states.clear();
+  {
+    SPARE_ASSIGN_OR_RETURN(const std::vector<ItemState> all, ParseStates(std::move(unparsed)));
+    versions = versions.With(all);
+  }
   writing.lock();
   auto missed = std::exchange(missed_, std::nullopt);
   if (!missed) return Serving();
+  std::vector<ItemState> states;
   for (auto& [id, state] : *missed) states.push_back(std::move(state));
   return versions.With(states);
 }
 
 absl::Status Deployment::Deploy(Serving wanted) {
   const std::scoped_lock deploying(deploying_);
+  const std::shared_ptr<const Serving> old = serving();  // To be freed after the next lock.
   std::unique_lock writing(writing_);
   SPARE_ASSIGN_OR_RETURN(const Serving prepared, Prepare(wanted, writing));
   if (is_state_known_) {

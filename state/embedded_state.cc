@@ -66,12 +66,12 @@ class EmbeddedState : public ItemStore {
     return CheckStateFormat(format);
   }
 
-  absl::StatusOr<std::vector<ItemState>> GetAll() const override {
-    std::vector<ItemState> states;
+  absl::StatusOr<std::vector<std::string>> GetAllUnparsed() const override {
+    std::vector<std::string> states;
     if (database_ == nullptr) return states;
     const std::unique_ptr<rocksdb::Iterator> entry(database_->NewIterator({}));
     for (entry->Seek(kItemPrefix); entry->Valid(); entry->Next())
-      SPARE_RETURN_IF_ERROR(ParseState(entry->value().ToStringView(), states.emplace_back()));
+      states.push_back(entry->value().ToString());
     SPARE_RETURN_IF_ERROR(ToStatus(entry->status()));
     return states;
   }

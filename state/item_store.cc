@@ -50,6 +50,18 @@ bool IsMeantAsAddress(std::string_view location) {
 
 }  // namespace
 
+absl::StatusOr<std::vector<ItemState>> ItemStore::GetAll() const {
+  SPARE_ASSIGN_OR_RETURN(std::vector<std::string> unparsed, GetAllUnparsed());
+  return ParseStates(std::move(unparsed));
+}
+
+absl::StatusOr<std::vector<ItemState>> ParseStates(std::vector<std::string> unparsed) {
+  std::vector<ItemState> states(unparsed.size());
+  for (size_t i = 0; i < states.size(); ++i)
+    SPARE_RETURN_IF_ERROR(ParseState(std::exchange(unparsed[i], {}), states[i]));
+  return states;
+}
+
 absl::StatusOr<std::unique_ptr<ItemStore>> OpenState(const Store& store,
                                                      const StateOptions& options,
                                                      StateAccess access) {

@@ -38,12 +38,17 @@ class ItemStore {
   virtual absl::Status Change(std::span<const std::string> ids, Edit edit) = 0;
 
   // For a shared state, it is as of the last call of CatchUp or Change, and needs no connection.
-  virtual absl::StatusOr<std::vector<ItemState>> GetAll() const = 0;
+  absl::StatusOr<std::vector<ItemState>> GetAll() const;
+
+  // The quick half of GetAll, for a caller who holds a lock. ParseStates is the other.
+  virtual absl::StatusOr<std::vector<std::string>> GetAllUnparsed() const = 0;
 
   // Whether other servers may change it. If so, it is not known until the first CatchUp succeeds.
   virtual bool IsShared() const { return false; }
   virtual absl::StatusOr<News> CatchUp() { return News(); }
 };
+
+absl::StatusOr<std::vector<ItemState>> ParseStates(std::vector<std::string> unparsed);
 
 enum class StateAccess : uint8_t {
   kOwn,    // Reads and writes. In a folder, it keeps out all that own or share.

@@ -57,12 +57,11 @@ class SharedState : public ItemStore {
     return absl::AbortedError("other servers kept changing these items; send the update again");
   }
 
-  absl::StatusOr<std::vector<ItemState>> GetAll() const override {
+  absl::StatusOr<std::vector<std::string>> GetAllUnparsed() const override {
     if (!is_known_) return absl::UnavailableError(Name() + " has not been read yet");
-    std::vector<ItemState> states;
+    std::vector<std::string> states;
     states.reserve(mirror_.size());
-    for (const auto& [id, bytes] : mirror_)
-      SPARE_RETURN_IF_ERROR(ParseState(bytes, states.emplace_back()));
+    for (const auto& [id, bytes] : mirror_) states.push_back(bytes);
     return states;
   }
 
