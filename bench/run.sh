@@ -5,7 +5,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 # shellcheck source=scripts/environment.sh
 source "$root/scripts/environment.sh"
 
-own='accuracy|cost|papers|epoch|scale|rules|new_items|faults|gpu'
+own='accuracy|cost|papers|epoch|scale|rules|new_items|faults|limits|nights|gpu'
 with_peers='serving|scoring|catalogue|training'
 if [[ ! ${1:-} =~ ^($own|$with_peers)$ ]]; then
   echo "Usage: ./run bench $own|$with_peers" >&2

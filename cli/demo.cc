@@ -62,8 +62,8 @@ class Demo : public Command {
 
     CatchStopSignals();
     options_.addresses = once_ ? Addresses{"127.0.0.1:0", "127.0.0.1:0"} : addresses_;
-    options_.pages = {{"/", {"text/html; charset=utf-8", kPage}},
-                      {"/products.json", {"application/json", Products().dump()}}};
+    options_.http.pages = {{"/", {"text/html; charset=utf-8", kPage}},
+                           {"/products.json", {"application/json", Products().dump()}}};
     SPARE_ASSIGN_OR_RETURN(const auto server, Server::Start(options_));
     const Client client(server->addresses().listen);
     SPARE_RETURN_IF_ERROR(Show(client, {"Fellmark Classic Tent", "Fellmark Classic Sleeping Bag"}));

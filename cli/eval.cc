@@ -11,6 +11,7 @@
 #include "cli/subject_flags.h"
 #include "core/status.h"
 #include "core/text.h"
+#include "core/timestamps.h"
 #include "eval/baselines.h"
 #include "eval/overlap.h"
 #include "eval/presentation.h"
@@ -90,8 +91,7 @@ class Eval : public Command {
     std::vector<std::string> warnings;
     const bool has_times = info.has_last_event_at() && !log.end_times.empty();
     if (has_times) {
-      const absl::Time last = absl::FromUnixSeconds(info.last_event_at().seconds()) +
-                              absl::Nanoseconds(info.last_event_at().nanos());
+      const absl::Time last = ToTime(info.last_event_at());
       const auto older = std::ranges::upper_bound(log.end_times, last) - log.end_times.begin();
       if (older > 0) {
         warnings.push_back(

@@ -21,10 +21,12 @@ class Batches {
     v1::UpdateItemsRequest alone;
     *alone.add_items() = update;
     SPARE_RETURN_IF_ERROR(WithContext(CheckLimits(alone), "the item " + Quoted(update.item_id())));
-    if (calls_.empty() || calls_.back().items().size() == kMaxIds || bytes_ > kMostBytes) {
+    if (calls_.empty() || calls_.back().items().size() == kMaxIds || bytes_ > kMostBytes ||
+        values_ + kMaxAttributes > kMaxUpdatedValues) {
       calls_.emplace_back();
-      bytes_ = 0;
+      bytes_ = values_ = 0;
     }
+    values_ += update.attributes().size();
     bytes_ += update.ByteSizeLong();
     *calls_.back().add_items() = std::move(update);
     return absl::OkStatus();
@@ -44,7 +46,8 @@ class Batches {
 
  private:
   std::vector<v1::UpdateItemsRequest> calls_;
-  size_t bytes_ = 0;
+  size_t bytes_ = 0;  // These two are of the last call.
+  size_t values_ = 0;
 };
 
 class Items : public Command {

@@ -73,6 +73,11 @@ std::vector<Flag> LogFlags::With(const std::vector<Flag>& others) {
         .min = 1},
        {"--collapse-repeats", &options_.collapse_repeats,
         "Count an item viewed twice running once"},
+       {"--keep-duplicates", &options_.keep_duplicates,
+        "Keep rows that are the same in every column"},
+       {"--keep-wrong-clocks", &options_.keep_wrong_clocks,
+        "Keep events dated in the future, or far from the rest"},
+       {"--keep-bots", &options_.keep_bots, "Keep sessions that look like a bot's or a crawler's"},
        {"--encoding", &options_.encoding, "Of text that is not UTF-8, such as windows-1252"},
        {"--max-bad-rows", &max_bad_rows_,
         "The share, or the number, of unreadable rows to allow"}});

@@ -27,9 +27,11 @@ std::string SummaryText(const EventLog& log) {
   line("types", absl::StrJoin(account.event_types, ", ", [](std::string* out, const auto& type) {
          absl::StrAppend(out, Quoted(type.first), " ", type.second);
        }));
-  line("read",
-       absl::StrCat(account.rows, account.columns.empty() ? " events" : " rows",
-                    account.files > 1 ? absl::StrCat(" in ", account.files, " files") : ""));
+  line("read", absl::StrCat(account.rows, account.columns.empty() ? " events" : " rows",
+                            account.files > 1 ? absl::StrCat(" in ", account.files, " files") : "",
+                            account.empty_files > 0
+                                ? absl::StrCat(", ", account.empty_files, " of them empty")
+                                : ""));
   for (const auto& [reason, dropped] : account.dropped) {
     line(dropped.unreadable ? "unreadable" : "dropped",
          absl::StrCat(dropped.rows, " with ", reason));
@@ -52,6 +54,7 @@ std::string SummaryText(const EventLog& log) {
 Json SummaryJson(const EventLog& log) {
   const Account& account = log.account;
   Json json = {{"files", account.files},
+               {"empty_files", account.empty_files},
                {"rows", account.rows},
                {"events", log.sessions.values().size()},
                {"sessions", log.sessions.size()},

@@ -47,6 +47,8 @@ constexpr std::array kVerbs = {
 std::span<const Verb> Verbs() { return kVerbs; }
 
 void SetUpProcess() {
+  objects::SetDefaults();
+
   // gRPC logs the failures that it also returns, and we report those.
   absl::InitializeLog();
   const bool verbose = std::getenv("GRPC_VERBOSITY") != nullptr;

@@ -9,6 +9,7 @@
 #include "cli/shared_flags.h"
 #include "core/status.h"
 #include "core/text.h"
+#include "core/timestamps.h"
 #include "nlohmann/json.hpp"
 #include "recommend/recommender.h"
 #include "store/files.h"
@@ -102,11 +103,11 @@ class Show : public Command {
         {"model", training.model()},
         {"settings", absl::StrJoin(settings, " ", absl::PairFormatter("="))},
         {"trained", absl::StrFormat("%s, in %.1f s (%s, %d threads, seed %d)",
-                                    TimeText(training.trained_at()), training.seconds(),
+                                    TimeText(ToTime(training.trained_at())), training.seconds(),
                                     training.device(), training.threads(), training.seed())},
         {"log", absl::StrFormat("%d sessions, %d events, %d items", training.sessions(),
                                 training.events(), training.items())},
-        {"last event", training.has_last_event_at() ? TimeText(training.last_event_at())
+        {"last event", training.has_last_event_at() ? TimeText(ToTime(training.last_event_at()))
                                                     : "the log had no times"},
         {"index", IndexText(training)},
         {"size", absl::StrFormat("%.1f MB", bytes / 1e6)},

@@ -35,14 +35,6 @@ Json ProtoJson(const google::protobuf::Message& message) {
   return Json::parse(text);
 }
 
-std::string TimeText(absl::Time time) {
-  return absl::FormatTime("%Y-%m-%d %H:%M:%S UTC", time, absl::UTCTimeZone());
-}
-
-std::string TimeText(const google::protobuf::Timestamp& time) {
-  return TimeText(absl::FromUnixSeconds(time.seconds()));
-}
-
 void PrintColumns(std::span<const std::vector<std::string>> rows) {
   std::vector<size_t> widths;
   for (const auto& row : rows) {

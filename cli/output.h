@@ -18,9 +18,6 @@ void PrintJson(const Json& json);
 // With the protos' own field names, and empty lists kept.
 Json ProtoJson(const google::protobuf::Message& message);
 
-std::string TimeText(absl::Time time);
-std::string TimeText(const google::protobuf::Timestamp& time);
-
 // Prints rows to standard output in aligned columns. The cells may hold users' text.
 void PrintColumns(std::span<const std::vector<std::string>> rows);
 

@@ -1,5 +1,7 @@
 #include <sched.h>
 
+#include <mutex>
+
 #include "absl/strings/str_format.h"
 #include "absl/time/clock.h"
 #include "cli/command.h"
@@ -59,6 +61,20 @@ class Serve : public Command {
              .value = &connection_seconds_,
              .help = "Ask gRPC clients to reconnect this often, so that they find new replicas",
              .max = 86400},
+            {.names = "--http-idle-seconds",
+             .value = &http_idle_seconds_,
+             .help = "Close idle HTTP connections after this long; outlast your load balancer's",
+             .min = 1,
+             .max = 86400},
+            {.names = "--http-timeout-seconds",
+             .value = &http_timeout_seconds_,
+             .help = "How long a client may take to send a request or read a reply, and per MiB",
+             .min = 1,
+             .max = 3600},
+            {.names = "--http-max-wait-ms",
+             .value = &http_max_wait_ms_,
+             .help = "Answer 429 to an HTTP call that would wait longer in the queue",
+             .min = 1},
             {"--shown-log", &options_.shown_log,
              "Append each reply's id, version and items to this file"},
             {"--log-sessions", &options_.log_sessions, "And its session"},
@@ -80,14 +96,21 @@ class Serve : public Command {
     }
     options_.poll_interval = std::max(absl::Seconds(poll_seconds_), absl::Milliseconds(10));
     options_.connection_age = absl::Seconds(connection_seconds_);
+    options_.http.idle_timeout = absl::Seconds(http_idle_seconds_);
+    options_.http.transfer_timeout = absl::Seconds(http_timeout_seconds_);
+    options_.http.max_wait = absl::Milliseconds(http_max_wait_ms_);
     options_.log = LogLine;
+    options_.on_fatal = [this](const absl::Status& status) {
+      std::call_once(failing_, [&] { failure_ = status; });
+      RequestStop();
+    };
     SPARE_ASSIGN_OR_RETURN(const auto server, Server::Start(options_));
     Announce(*server);
     WaitForStopSignal();
     server->Drain();
     LogLine("Stopping.");
-    absl::SleepFor(absl::Seconds(drain_seconds_));
-    return absl::OkStatus();
+    std::call_once(failing_, [&] { absl::SleepFor(absl::Seconds(drain_seconds_)); });
+    return failure_;
   }
 
  private:
@@ -117,7 +140,13 @@ class Serve : public Command {
   double poll_seconds_ = 1;
   double drain_seconds_ = 0;
   double connection_seconds_ = 0;
+  double http_idle_seconds_ = absl::ToDoubleSeconds(options_.http.idle_timeout);
+  double http_timeout_seconds_ = absl::ToDoubleSeconds(options_.http.transfer_timeout);
+  double http_max_wait_ms_ = absl::ToDoubleMilliseconds(options_.http.max_wait);
   bool json_ = false;
+
+  std::once_flag failing_;  // A failure that comes first ends the server without a drain.
+  absl::Status failure_;
 };
 
 }  // namespace

@@ -6,7 +6,6 @@ find_package(gRPC CONFIG REQUIRED)
 find_package(Arrow CONFIG REQUIRED)
 find_package(CLI11 CONFIG REQUIRED)
 find_package(hwy CONFIG REQUIRED)
-find_path(HTTPLIB_INCLUDE httplib.h REQUIRED)  # Its package would also turn compression on.
 find_package(indicators CONFIG REQUIRED)
 find_package(inja CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)

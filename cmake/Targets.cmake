@@ -22,7 +22,7 @@ endfunction()
 # Lets a target's code write `#include "<folder>/<file>.inc"` to get a text file as a string literal.
 function(spare_embed target)
   foreach(file ${ARGN})
-    cmake_path(ABSOLUTE_PATH file)
+    cmake_path(ABSOLUTE_PATH file NORMALIZE)
     cmake_path(RELATIVE_PATH file BASE_DIRECTORY ${PROJECT_SOURCE_DIR} OUTPUT_VARIABLE relative)
     file(READ ${file} text)
     file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/embedded/${relative}.inc

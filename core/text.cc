@@ -39,4 +39,8 @@ std::string Quoted(std::string_view text) {
   return absl::StrCat("'", Printable(text.substr(0, kShown)), text.size() > kShown ? "...'" : "'");
 }
 
+std::string TimeText(absl::Time time) {
+  return absl::FormatTime("%Y-%m-%d %H:%M:%S UTC", time, absl::UTCTimeZone());
+}
+
 }  // namespace spare

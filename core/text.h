@@ -3,6 +3,8 @@
 #include <string>
 #include <string_view>
 
+#include "absl/time/time.h"
+
 namespace spare {
 
 bool IsUtf8(std::string_view text);
@@ -19,5 +21,8 @@ std::string Printable(std::string_view text);
 
 // Returns the start of users' text, printable and in quotes, for a message.
 std::string Quoted(std::string_view text);
+
+// To the second, in UTC, for people.
+std::string TimeText(absl::Time time);
 
 }  // namespace spare

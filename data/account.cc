@@ -5,13 +5,20 @@
 #include "absl/strings/str_cat.h"
 
 namespace spare {
+namespace {
 
-void Account::Drop(std::string_view reason, size_t count) {
-  if (count > 0) dropped[reason].rows += count;
+constexpr size_t kExamples = 3;
+
+}  // namespace
+
+void Account::Drop(std::string_view reason, size_t count, std::string_view example) {
+  if (count == 0) return;
+  Dropped& entry = dropped[reason];
+  entry.rows += count;
+  if (!example.empty() && entry.examples.size() < kExamples) entry.examples.emplace_back(example);
 }
 
 void Account::Drop(std::string_view reason, const Place& place, std::string_view detail) {
-  constexpr size_t kExamples = 3;
   Dropped& entry = dropped[reason];
   if (entry.rows++ < kExamples)
     entry.examples.push_back(absl::StrCat(place.Text(), detail.empty() ? "" : ": ", detail));

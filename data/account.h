@@ -22,7 +22,7 @@ struct Account {
   };
 
   // `reason` must be a literal. It completes "rows with".
-  void Drop(std::string_view reason, size_t count);
+  void Drop(std::string_view reason, size_t count, std::string_view example = "");
   void Drop(std::string_view reason, const Place& place, std::string_view detail = "");
   void DropUnreadable(std::string_view reason, const Place& place, std::string_view detail);
 
@@ -30,6 +30,7 @@ struct Account {
   void Use(std::string_view role, std::string_view column);
 
   size_t files = 0;
+  size_t empty_files = 0;  // Among those.
   size_t rows = 0;
   std::vector<std::pair<std::string, std::string>> columns;  // Roles and names.
   std::optional<std::pair<absl::Time, absl::Time>> time_range;

@@ -25,6 +25,9 @@ inline constexpr ColumnRole kSessionRole = {
     "sessionid session usersession sessionkey sessionuuid gasessionid visitid,"
     "invoiceno invoice invoiceid invoicenumber orderid orderno ordernumber basketid cartid "
     "transactionid"};
+// Those of the session's names that make each session an order.
+inline constexpr ColumnRole kOrderIdRole = {
+    "order id", "", kSessionRole.names.substr(kSessionRole.names.find(',') + 1)};
 inline constexpr ColumnRole kUserRole = {
     "user", "--user-column",
     "userid user customerid visitorid clientid,userpseudoid anonymousid uid customer visitor"};

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <ranges>
+#include <span>
 #include <vector>
 
 #include "core/item.h"
@@ -20,7 +21,49 @@ struct Event {
   ItemIndex item;
   int32_t price;  // As LogAttributes numbers them.
   uint32_t user;  // A hash too, or 0 if the row has none.
+
+  // Of all the row's values. It is compared only between events of one session, time and item.
+  uint32_t row_hash : 31;
+  bool is_purchase : 1;
 };
+
+// SplitMix64's finaliser.
+inline uint64_t Mix(uint64_t bits) {
+  bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
+  bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
+  return bits ^ bits >> 31;
+}
+
+inline bool SameSession(const Event& a, const Event& b) { return a.session == b.session; }
+inline bool SameTime(const Event& a, const Event& b) {
+  return SameSession(a, b) && a.time == b.time;
+}
+inline bool AreTied(const Event& a, const Event& b) { return SameTime(a, b) && a.order == b.order; }
+
+// In nanoseconds. Unsigned, since times can be further apart than a signed number holds.
+inline uint64_t Between(const Event& a, const Event& b) {
+  return static_cast<uint64_t>(b.time) - a.time;
+}
+
+using EventRun = std::span<Event>;
+
+// Calls `visit` for each stretch of events in which every neighbouring pair is `together`.
+template <typename Together, typename Visit>
+void ForEachRun(EventRun events, const Together& together, const Visit& visit) {
+  for (size_t begin = 0, end = 1; begin < events.size(); begin = end++) {
+    while (end < events.size() && together(events[end - 1], events[end])) ++end;
+    visit(events.subspan(begin, end - begin));
+  }
+}
+
+// For sorted events. A session also ends at a pause longer than `gap`.
+template <typename Visit>
+void ForEachSession(EventRun events, uint64_t gap, const Visit& visit) {
+  ForEachRun(
+      events,
+      [&](const Event& a, const Event& b) { return SameSession(a, b) && Between(a, b) <= gap; },
+      visit);
+}
 
 // A log's events, dealt into parts by session. Each part fits a processor's cache, and can be
 // worked on alone.

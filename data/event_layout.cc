@@ -54,6 +54,9 @@ absl::StatusOr<EventLayout> EventLayout::Find(std::span<const std::string> colum
   if (Simplified(columns[layout.time]).ends_with("time"))
     layout.date = OnlyOne(BestColumns(columns, kDateRole));
   if (layout.date == layout.time) layout.date.reset();
+  layout.rows_are_purchases =
+      (layout.quantity && !layout.event) ||
+      !BestColumns(columns.subspan(layout.session, 1), kOrderIdRole).empty();
 
   const auto use = [&](std::string_view role, std::optional<size_t> column) {
     if (!column) return;

@@ -26,8 +26,9 @@ struct EventLayout {
   size_t item = 0;
   size_t time = 0;
   bool session_is_user = false;
-  std::optional<size_t> user;  // Beside a session column.
-  std::optional<size_t> date;  // Beside a time column that may hold only the time of day.
+  bool rows_are_purchases = false;  // The sessions are orders, or rows have a quantity and no type.
+  std::optional<size_t> user;       // Beside a session column.
+  std::optional<size_t> date;       // Beside a time column that may hold only the time of day.
   std::optional<size_t> order;
   std::optional<size_t> event;
   std::optional<size_t> quantity;

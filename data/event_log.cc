@@ -6,6 +6,7 @@
 #include "absl/strings/str_join.h"
 #include "core/status.h"
 #include "core/text.h"
+#include "data/bots.h"
 #include "data/event_table.h"
 #include "data/sessions_file.h"
 
@@ -38,6 +39,22 @@ void Rewrite(EventLog& log, const Edit& edit) {
     if (!times.empty()) log.end_times.push_back(times[s]);
   }
   log.catalog = log.catalog.Select(kept);
+}
+
+// For a log without times.
+void DropBots(int threads, EventLog& log) {
+  const std::vector<Bot> bots = FindBots(log.sessions, {}, log.catalog.size(), threads);
+  if (bots.empty()) return;
+  const Sessions all = std::exchange(log.sessions, {});
+  auto next = bots.begin();
+  for (size_t s = 0; s < all.size(); ++s) {
+    if (next == bots.end() || next->session != s) {
+      log.sessions.Add(all[s]);
+    } else {
+      log.account.Drop(next++->reason, all[s].size(),
+                       absl::StrCat(all[s].size(), " events in session ", s + 1));
+    }
+  }
 }
 
 void Clean(const LogOptions& options, EventLog& log) {
@@ -99,8 +116,10 @@ absl::StatusOr<EventLog> ReadEventLog(std::span<const std::string> paths,
     return BadInput(
         ".sessions files have no times or types for --session-gap, --since or --events");
   } else {
-    for (const std::string& file : files)
-      SPARE_RETURN_IF_ERROR(ReadSessionsFile(file, options.encoding, log));
+    SPARE_ASSIGN_OR_RETURN(log.account.empty_files, ReadEach(files, [&](const std::string& file) {
+                             return ReadSessionsFile(file, options.encoding, log);
+                           }));
+    if (!options.keep_bots) DropBots(options.threads, log);
   }
   Clean(options, log);
   if (log.sessions.size() == 0) return NoSessions(paths, log.account);

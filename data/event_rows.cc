@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "core/status.h"
@@ -22,6 +23,13 @@ bool IsKeptType(std::string_view type, const std::vector<std::string>& chosen) {
       "returned", "refund",  "refunded",   "cancel",     "cancelled",      "canceled"};
   return !name.starts_with("removefrom") && !name.starts_with("removedfrom") &&
          std::ranges::count(kNoInterest, name) == 0;
+}
+
+bool IsPurchaseType(std::string_view type) {
+  const std::string name = Simplified(type);
+  return std::ranges::any_of(
+      std::array{"purchase", "order", "transaction", "buy", "bought", "checkout", "conversion"},
+      [&](const char* word) { return absl::StrContains(name, word); });
 }
 
 bool IsTimeOfDay(std::string_view text) { return text.find(':') <= 2; }
@@ -44,14 +52,20 @@ absl::Status EventRows::SetColumns(std::span<const std::string> columns) {
     return BadInput("only some of the log has a session column; use --user-column for all of it");
   }
   sessions_are_users_ = layout_.session_is_user;
+  name_hashes_.clear();
+  for (const std::string& name : columns)
+    name_hashes_.push_back(std::hash<std::string>()(Simplified(name)));
+  name_hashes_.push_back(0);  // See ComparesRows.
   return absl::OkStatus();
 }
 
 absl::Status EventRows::Add(Row row, const Place& place) {
   ++account_.rows;
   const std::hash<std::string_view> hash;  // Unlike Abseil's, it is the same in every run.
-  Event event = {.session = hash(row[layout_.session]), .price = Event::kNoPrice};
-  if (!HasIds(row, place) || !SignalsInterest(row, place) || !ReadMoment(row, place, event))
+  Event event = {.session = hash(row[layout_.session]),
+                 .price = Event::kNoPrice,
+                 .is_purchase = layout_.rows_are_purchases};
+  if (!HasIds(row, place) || !SignalsInterest(row, place, event) || !ReadMoment(row, place, event))
     return absl::OkStatus();
 
   event.item = catalog_.Intern(row[layout_.item]);
@@ -62,8 +76,21 @@ absl::Status EventRows::Add(Row row, const Place& place) {
   }
   if (const auto column = layout_.attributes[LogAttributes::kPrice])
     event.price = attributes_.NumberPrice(row[*column]);
+  event.row_hash = HashOf(row);
   events_.Add(event);
   return absl::OkStatus();
+}
+
+// The order of the columns does not matter, and an empty value is the same as a missing one. The
+// session, the item and the time are compared in their own right.
+uint32_t EventRows::HashOf(Row row) const {
+  uint64_t sum = 0;
+  for (size_t column = 0; column < row.size(); ++column) {
+    if (column == layout_.session || column == layout_.item || column == layout_.time) continue;
+    if (!row[column].empty())
+      sum += Mix(name_hashes_[column] ^ std::hash<std::string_view>()(row[column]));
+  }
+  return sum >> 33;
 }
 
 absl::Status EventRows::AddUnreadable(std::string_view reason, std::string_view detail,
@@ -91,16 +118,17 @@ bool EventRows::HasIds(Row row, const Place& place) {
   return false;
 }
 
-bool EventRows::SignalsInterest(Row row, const Place& place) {
+bool EventRows::SignalsInterest(Row row, const Place& place, Event& event) {
   if (layout_.event) {
     const std::string_view type = row[*layout_.event];
-    const auto [kept, is_new] = kept_types_.try_emplace(type);
-    if (is_new) kept->second = IsKeptType(type, options_.events);
+    const auto [known, is_new] = types_.try_emplace(type);
+    if (is_new) known->second = {IsKeptType(type, options_.events), IsPurchaseType(type)};
+    if (known->second.is_purchase) event.is_purchase = true;
     if (is_new && account_.event_types.size() < kMaxTypesListed)
       account_.event_types[std::string(type)];
     if (const auto listed = account_.event_types.find(type); listed != account_.event_types.end())
       ++listed->second;
-    if (!kept->second) {
+    if (!known->second.is_kept) {
       account_.Drop(
           options_.events.empty() ? "a type that signals no interest" : "a type not in --events",
           place, Quoted(type));
@@ -160,8 +188,8 @@ absl::Status EventRows::CheckUnreadable() const {
 
 // One name that does not occur may be a quiet night, but none that does is a mistake.
 absl::Status EventRows::CheckEventTypes() const {
-  const auto is_kept = [](const auto& type) { return type.second; };
-  if (options_.events.empty() || kept_types_.empty() || std::ranges::any_of(kept_types_, is_kept))
+  const auto is_kept = [](const auto& type) { return type.second.is_kept; };
+  if (options_.events.empty() || types_.empty() || std::ranges::any_of(types_, is_kept))
     return absl::OkStatus();
   return BadInput("no row has a type in --events; the types are ",
                   absl::StrJoin(account_.event_types, ", ", [](std::string* out, const auto& type) {
@@ -173,7 +201,7 @@ absl::StatusOr<Events> EventRows::Finish() {
   SPARE_RETURN_IF_ERROR(CheckUnreadable());
   SPARE_RETURN_IF_ERROR(CheckEventTypes());
   for (const std::string& wanted : options_.events) {
-    if (std::ranges::none_of(kept_types_, [&](const auto& type) {
+    if (std::ranges::none_of(types_, [&](const auto& type) {
           return Simplified(type.first) == Simplified(wanted);
         })) {
       account_.notes.push_back(

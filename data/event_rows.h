@@ -20,6 +20,7 @@ class EventRows : public RowSink {
   int Recognised(std::span<const std::string> columns) const override;
   absl::Status SetColumns(std::span<const std::string> columns) override;
   bool Wants(size_t column) const override { return layout_.is_used[column]; }
+  bool ComparesRows() const override { return !options_.keep_duplicates; }
   void Expect(Row row) const override { catalog_.Prefetch(row[layout_.item]); }
   absl::Status Add(Row row, const Place& place) override;
   absl::Status AddUnreadable(std::string_view reason, std::string_view detail,
@@ -33,10 +34,17 @@ class EventRows : public RowSink {
   bool sessions_are_users() const { return sessions_are_users_; }
 
  private:
+  struct Type {
+    bool is_kept;
+    bool is_purchase;
+  };
+
   // Each returns false, having accounted for the row, if it is to be dropped.
   bool HasIds(Row row, const Place& place);
-  bool SignalsInterest(Row row, const Place& place);
+  bool SignalsInterest(Row row, const Place& place, Event& event);
   bool ReadMoment(Row row, const Place& place, Event& event);
+
+  uint32_t HashOf(Row row) const;
 
   absl::Status CheckUnreadable() const;
   absl::Status CheckEventTypes() const;
@@ -47,7 +55,8 @@ class EventRows : public RowSink {
   EventLayout layout_;
   TimeColumn times_;
   LogAttributes attributes_;
-  absl::flat_hash_map<std::string, bool> kept_types_;
+  std::vector<uint64_t> name_hashes_;  // By column.
+  absl::flat_hash_map<std::string, Type> types_;
   Events events_;
   bool sessions_are_users_ = false;
 };

@@ -3,9 +3,12 @@
 #include <algorithm>
 #include <vector>
 
+#include "absl/time/clock.h"
 #include "core/status.h"
+#include "data/event_cleaning.h"
 #include "data/event_rows.h"
 #include "data/sessionise.h"
+#include "data/wrong_clocks.h"
 
 namespace spare {
 namespace {
@@ -49,44 +52,53 @@ void MarkInactive(const Events& events, absl::Duration window, EventLog& log) {
   log.catalog.SetUnavailable(std::move(inactive));
 }
 
+uint64_t SessionGap(const LogOptions& options, bool sessions_are_users, Account& account) {
+  absl::Duration gap = options.session_gap.value_or(absl::InfiniteDuration());
+  if (sessions_are_users && !options.session_gap) {
+    gap = absl::Minutes(30);
+    account.notes.emplace_back(
+        "Each user's events are cut into sessions at pauses of over 30 minutes; --session-gap "
+        "changes that.");
+  }
+  return gap == absl::InfiniteDuration() ? kNoGap : absl::ToInt64Nanoseconds(gap);
+}
+
 }  // namespace
 
 absl::Status ReadEventTables(std::span<const std::string> files, const LogOptions& options,
                              EventLog& log) {
   EventRows rows(options, log);
-  for (const std::string& file : files)
-    SPARE_RETURN_IF_ERROR(ReadTable(file, options.encoding, rows));
+  SPARE_ASSIGN_OR_RETURN(log.account.empty_files, ReadEach(files, [&](const std::string& file) {
+                           return ReadTable(file, options.encoding, rows);
+                         }));
   SPARE_ASSIGN_OR_RETURN(Events events, rows.Finish());
   if (events.size() == 0) return absl::OkStatus();
 
   Account& account = log.account;
+  if (!options.keep_wrong_clocks) DropWrongClocks(absl::Now(), events, account);
   rows.attributes().AddTo(events, log.catalog);
-  auto range = TimeRange(events);
-  if (options.active_within > absl::ZeroDuration() &&
-      options.active_within < range.second - range.first)
-    MarkInactive(events, options.active_within, log);
   if (options.since > absl::ZeroDuration()) {
     const int64_t start = WindowStart(events, options.since, "--since", account);
     for (std::vector<Event>& part : events.parts()) {
       account.Drop("a time before --since",
                    std::erase_if(part, [&](const Event& event) { return event.time < start; }));
     }
-    range = TimeRange(events);
   }
+  const uint64_t gap = SessionGap(options, rows.sessions_are_users(), account);
+  SortSessions(events, options.threads, account);
+  if (!options.keep_duplicates) DropDuplicates(events, options.threads, account);
+  if (!options.keep_bots) DropBots(gap, log.catalog.size(), options.threads, events, account);
+
+  const auto range = TimeRange(events);
   account.time_range = range;
   if (range.second < absl::FromUnixSeconds(100'000'000)) {
     account.notes.emplace_back(
         "The times are small numbers, and were read as seconds. If they are a spreadsheet's day "
         "numbers, save them as dates.");
   }
-
-  absl::Duration gap = options.session_gap.value_or(absl::InfiniteDuration());
-  if (rows.sessions_are_users() && !options.session_gap) {
-    gap = absl::Minutes(30);
-    account.notes.emplace_back(
-        "Each user's events are cut into sessions at pauses of over 30 minutes; --session-gap "
-        "changes that.");
-  }
+  if (options.active_within > absl::ZeroDuration() &&
+      options.active_within < range.second - range.first)
+    MarkInactive(events, options.active_within, log);
   Sessionise(std::move(events), gap, options.threads, log);
   return absl::OkStatus();
 }

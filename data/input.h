@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 
@@ -20,6 +21,14 @@ namespace spare {
 // start with "." or "_" are a writer's bookkeeping, and are passed over. A file given twice is an
 // error.
 absl::StatusOr<std::vector<std::string>> ListFiles(std::span<const std::string> paths);
+
+// The error for a file that holds nothing.
+absl::Status EmptyFile(std::string_view name);
+
+// Calls `read` for each file, and returns how many were empty. Those are passed over, since Spark
+// and its like write one for an empty partition, unless all are.
+absl::StatusOr<size_t> ReadEach(std::span<const std::string> files,
+                                absl::FunctionRef<absl::Status(const std::string&)> read);
 
 // The bytes of a file or an s3:// object, or of standard input for "-", unpacked if they are gzip
 // or zstd.

@@ -172,11 +172,13 @@ absl::StatusOr<ItemTable> ReadItemTable(const std::string& path, const ItemFileO
   SPARE_ASSIGN_OR_RETURN(const std::vector<std::string> files, ListFiles({&path, 1}));
   ItemRows rows(options.id_column);
   absl::Time saved_at = absl::Now();
-  for (const std::string& file : files) {
+  const auto read = [&](const std::string& file) {
     SPARE_ASSIGN_OR_RETURN(const absl::Time time, SavedAt(file));
-    saved_at = std::min(saved_at, time);
     SPARE_RETURN_IF_ERROR(ReadTable(file, options.encoding, rows));
-  }
+    saved_at = std::min(saved_at, time);
+    return absl::OkStatus();
+  };
+  SPARE_RETURN_IF_ERROR(ReadEach(files, read).status());
   ItemTable table = rows.Finish();
   table.saved_at = saved_at;
   return table;

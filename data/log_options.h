@@ -34,6 +34,10 @@ struct LogOptions {
   int min_item_count = 1;
   bool collapse_repeats = false;
 
+  bool keep_duplicates = false;
+  bool keep_wrong_clocks = false;
+  bool keep_bots = false;
+
   // Unreadable rows beyond both of these are an error.
   double max_bad_share = 0.01;
   size_t max_bad_rows = 0;

@@ -2,6 +2,7 @@
 #include <charconv>
 #include <cmath>
 #include <filesystem>
+#include <numeric>
 
 #include "arrow/array.h"
 #include "arrow/buffer.h"
@@ -9,8 +10,10 @@
 #include "arrow/io/file.h"
 #include "arrow/io/memory.h"
 #include "arrow/record_batch.h"
+#include "arrow/scalar.h"
 #include "core/catalog.h"
 #include "core/status.h"
+#include "data/event.h"
 #include "data/table.h"
 #include "parquet/arrow/reader.h"
 #include "parquet/arrow/schema.h"
@@ -72,6 +75,45 @@ arrow::Result<Texts> ToTexts(std::shared_ptr<arrow::Array> array) {
   return texts;
 }
 
+// A hash of each value, whatever its type.
+arrow::Result<std::vector<size_t>> HashesOf(const arrow::Array& array) {
+  std::vector<size_t> hashes(array.length());
+  const auto add_lists = [&](const auto& lists) {
+    ARROW_ASSIGN_OR_RAISE(const std::vector<size_t> inner, HashesOf(*lists.values()));
+    for (int64_t i = 0; i < array.length(); ++i) {
+      for (const size_t hash :
+           std::span(inner).subspan(lists.value_offset(i), lists.value_length(i)))
+        hashes[i] = Mix(hashes[i] + hash);
+    }
+    return arrow::Status::OK();
+  };
+  const std::hash<std::string_view> hash;
+  const int width = array.type_id() == arrow::Type::DICTIONARY ? 0 : array.type()->byte_width();
+  if (const auto* lists = dynamic_cast<const arrow::ListArray*>(&array)) {
+    ARROW_RETURN_NOT_OK(add_lists(*lists));
+  } else if (const auto* large = dynamic_cast<const arrow::LargeListArray*>(&array)) {
+    ARROW_RETURN_NOT_OK(add_lists(*large));
+  } else if (const auto* structs = dynamic_cast<const arrow::StructArray*>(&array)) {
+    for (const auto& field : structs->fields()) {
+      ARROW_ASSIGN_OR_RAISE(const std::vector<size_t> inner, HashesOf(*field));
+      for (int64_t i = 0; i < array.length(); ++i) hashes[i] = Mix(hashes[i] + inner[i]);
+    }
+  } else if (const auto* texts = dynamic_cast<const arrow::BinaryArray*>(&array)) {
+    for (int64_t i = 0; i < array.length(); ++i) hashes[i] = hash(texts->GetView(i));
+  } else if (width > 0) {
+    const char* const bytes = array.data()->GetValues<char>(1, array.offset() * width);
+    for (int64_t i = 0; i < array.length(); ++i)
+      hashes[i] = hash({bytes + i * width, static_cast<size_t>(width)});
+  } else {
+    for (int64_t i = 0; i < array.length(); ++i) {
+      ARROW_ASSIGN_OR_RAISE(const auto scalar, array.GetScalar(i));
+      hashes[i] = hash(scalar->ToString());
+    }
+  }
+  for (int64_t i = 0; i < array.length(); ++i) hashes[i] = array.IsNull(i) ? 1 : hashes[i];
+  return hashes;
+}
+
 // Parquet is read from its end, so a pipe's bytes are held in memory.
 arrow::Result<std::shared_ptr<arrow::io::RandomAccessFile>> Seekable(const std::string& path,
                                                                      const Input& input) {
@@ -87,7 +129,33 @@ arrow::Result<std::shared_ptr<arrow::io::RandomAccessFile>> Seekable(const std::
   }
 }
 
+// Where each field of a batch goes in a row, or nothing for one that is only hashed.
+using Targets = std::vector<std::optional<size_t>>;
+
 // `refusal` receives any error of the sink's.
+arrow::Status AddRows(const arrow::RecordBatch& batch, const Targets& targets, size_t columns,
+                      RowSink& sink, Place& place, absl::Status& refusal) {
+  std::vector<std::pair<size_t, Texts>> texts;
+  std::vector<size_t> others;
+  for (int field = 0; field < batch.num_columns(); ++field) {
+    if (const std::optional<size_t> column = targets[field]) {
+      ARROW_ASSIGN_OR_RAISE(texts.emplace_back(*column, Texts()).second,
+                            ToTexts(batch.column(field)));
+      continue;
+    }
+    ARROW_ASSIGN_OR_RAISE(const std::vector<size_t> hashes, HashesOf(*batch.column(field)));
+    others.resize(hashes.size());
+    for (size_t r = 0; r < hashes.size(); ++r) others[r] = Mix(others[r] + hashes[r]);
+  }
+  std::vector<std::string_view> row(columns + (others.empty() ? 0 : 1));
+  for (int64_t r = 0; r < batch.num_rows() && refusal.ok(); ++r, ++place.number) {
+    for (const auto& [column, values] : texts) row[column] = values[r];
+    if (!others.empty()) row.back() = {reinterpret_cast<const char*>(&others[r]), sizeof(size_t)};
+    refusal = sink.Add(row, place);
+  }
+  return arrow::Status::OK();
+}
+
 arrow::Status ReadRows(const std::string& path, const Input& input, RowSink& sink,
                        absl::Status& refusal) {
   ARROW_ASSIGN_OR_RAISE(const auto file, Seekable(path, input));
@@ -95,38 +163,36 @@ arrow::Status ReadRows(const std::string& path, const Input& input, RowSink& sin
                         parquet::arrow::OpenFile(file, arrow::default_memory_pool()));
   std::vector<std::string> columns;
   std::vector<int> leaves;
+  Targets all;
   for (const parquet::arrow::SchemaField& field : reader->manifest().schema_fields) {
     const bool is_list = arrow::is_var_length_list(field.field->type()->id());
     const parquet::arrow::SchemaField& leaf = is_list ? field.children.front() : field;
+    all.push_back(leaf.is_leaf() ? std::optional(columns.size()) : std::nullopt);
     if (!leaf.is_leaf()) continue;
     columns.push_back(field.field->name());
     leaves.push_back(leaf.column_index);
   }
   refusal = WithContext(sink.SetColumns(columns), input.name);
   if (!refusal.ok()) return arrow::Status::OK();
-  std::vector<size_t> wanted;
-  std::vector<int> wanted_leaves;
-  for (size_t column = 0; column < columns.size(); ++column) {
-    if (!sink.Wants(column)) continue;
-    wanted.push_back(column);
-    wanted_leaves.push_back(leaves[column]);
+  Targets targets;
+  std::vector<int> read;
+  for (const std::optional<size_t> column : all) {
+    const bool is_wanted = column && sink.Wants(*column);
+    if (is_wanted) read.push_back(leaves[*column]);
+    if (is_wanted || sink.ComparesRows()) targets.push_back(is_wanted ? column : std::nullopt);
+  }
+  if (sink.ComparesRows()) {
+    read.resize(reader->manifest().descr->num_columns());
+    std::iota(read.begin(), read.end(), 0);
   }
 
   Place place = {input.name, 1, "row"};
-  std::vector<std::string_view> row(columns.size());
-  std::vector<Texts> texts(wanted.size());
   for (int group = 0; group < reader->num_row_groups(); ++group) {
-    ARROW_ASSIGN_OR_RAISE(const auto batches, reader->GetRecordBatchReader({group}, wanted_leaves));
+    ARROW_ASSIGN_OR_RAISE(const auto batches, reader->GetRecordBatchReader({group}, read));
     for (const auto& next : *batches) {
       ARROW_ASSIGN_OR_RAISE(const auto batch, next);
-      for (int i = 0; i < wanted.size(); ++i) {
-        ARROW_ASSIGN_OR_RAISE(texts[i], ToTexts(batch->column(i)));
-      }
-      for (int64_t r = 0; r < batch->num_rows(); ++r, ++place.number) {
-        for (size_t i = 0; i < wanted.size(); ++i) row[wanted[i]] = texts[i][r];
-        refusal = sink.Add(row, place);
-        if (!refusal.ok()) return arrow::Status::OK();
-      }
+      ARROW_RETURN_NOT_OK(AddRows(*batch, targets, columns.size(), sink, place, refusal));
+      if (!refusal.ok()) return arrow::Status::OK();
     }
   }
   return arrow::Status::OK();

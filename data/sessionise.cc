@@ -1,7 +1,6 @@
 #include "data/sessionise.h"
 
 #include <algorithm>
-#include <array>
 #include <atomic>
 #include <bit>
 #include <span>
@@ -11,31 +10,6 @@
 
 namespace spare {
 namespace {
-
-using Run = std::span<Event>;
-
-// Calls `visit` for each stretch of events in which every neighbouring pair is `together`.
-template <typename Together, typename Visit>
-void ForEachRun(Run events, const Together& together, const Visit& visit) {
-  for (size_t begin = 0, end = 1; begin < events.size(); begin = end++) {
-    while (end < events.size() && together(events[end - 1], events[end])) ++end;
-    visit(events.subspan(begin, end - begin));
-  }
-}
-
-bool SameSession(const Event& a, const Event& b) { return a.session == b.session; }
-bool SameTime(const Event& a, const Event& b) { return SameSession(a, b) && a.time == b.time; }
-bool Tied(const Event& a, const Event& b) { return SameTime(a, b) && a.order == b.order; }
-
-// In nanoseconds. Unsigned, since times can be further apart than a signed number holds.
-uint64_t Between(const Event& a, const Event& b) { return static_cast<uint64_t>(b.time) - a.time; }
-
-// SplitMix64's finaliser.
-uint64_t Mix(uint64_t bits) {
-  bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
-  bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
-  return bits ^ bits >> 31;
-}
 
 // A stable sort that first deals the values into `count` buckets, which must follow their order.
 template <typename T, typename Bucket, typename Key>
@@ -52,7 +26,7 @@ void BucketSort(std::span<T> values, size_t count, const Bucket& bucket_of, cons
 }
 
 // Brings each session's events together, in order.
-void SortPart(Run events) {
+void SortPart(EventRun events) {
   const int bits = std::max(static_cast<int>(std::bit_width(events.size() / 2)), 1);
   const auto hash = [](const Event& event) { return std::rotl(event.session, Events::kPartBits); };
   BucketSort(
@@ -60,39 +34,23 @@ void SortPart(Run events) {
       [&](const Event& event) { return std::tuple(hash(event), event.time, event.order); }, 1);
 }
 
-// Counts over sorted events.
-struct Tally {
-  void Add(Run events, uint64_t gap) {
-    size_t shared = 0;
-    size_t following = 0;
-    std::array<size_t, 2> ties = {};
-    ForEachRun(events, SameSession, [&](Run session) {
-      size_t changes = 0;
-      uint32_t user = 0;
-      for (size_t i = 0; i < session.size(); ++i) {
-        const Event& event = session[i];
-        if (event.user != 0 && std::exchange(user, event.user) != event.user) ++changes;
-        if (i == 0 || Between(session[i - 1], event) > gap) continue;
-        ++following;
-        if (SameTime(session[i - 1], event)) ++ties[Tied(session[i - 1], event) ? 1 : 0];
-      }
-      // A shopper who signs in also gives a session two users.
-      if (changes > 2) shared += session.size();
-    });
-    in_shared_sessions += shared;
-    followers += following;
-    ordered_ties += ties[0];
-    unordered_ties += ties[1];
-  }
+// The events of those sessions that several users share.
+size_t CountShared(EventRun events) {
+  size_t shared = 0;
+  ForEachRun(events, SameSession, [&](EventRun session) {
+    size_t changes = 0;
+    uint32_t user = 0;
+    for (const Event& event : session) {
+      if (event.user != 0 && std::exchange(user, event.user) != event.user) ++changes;
+    }
+    // A shopper who signs in also gives a session two users.
+    if (changes > 2) shared += session.size();
+  });
+  return shared;
+}
 
-  std::atomic<size_t> in_shared_sessions = 0;  // Those of several users.
-  std::atomic<size_t> followers = 0;
-  std::atomic<size_t> ordered_ties = 0;
-  std::atomic<size_t> unordered_ties = 0;
-};
-
-void ShuffleTies(Run events, const Catalog& catalog) {
-  ForEachRun(events, Tied, [&](Run tied) {
+void ShuffleTies(EventRun events, const Catalog& catalog) {
+  ForEachRun(events, AreTied, [&](EventRun tied) {
     // An item's several lines get keys of their own, or they would always end up side by side.
     std::ranges::sort(tied, {}, &Event::item);
     uint64_t key = 0;
@@ -106,29 +64,21 @@ void ShuffleTies(Run events, const Catalog& catalog) {
   });
 }
 
-// Sorts the events, and returns whether the sessions are baskets.
-bool SortAndAccount(Events& events, uint64_t gap, int threads, Account& account) {
-  std::optional<Tally> tally;
-  const auto sort = [&](bool by_user) {
-    tally.emplace();
-    ParallelFor(events.parts().size(), threads, [&](size_t p, int /*thread*/) {
-      const Run part = events.parts()[p];
-      for (Event& event : by_user ? part : Run()) event.session = Mix(event.session + event.user);
-      SortPart(part);
-      tally->Add(part, gap);
+// Returns whether the sessions are baskets.
+bool AccountForTies(Events& events, uint64_t gap, Account& account) {
+  size_t followers = 0;
+  size_t unordered = 0;
+  for (const EventRun part : events.parts()) {
+    ForEachSession(part, gap, [&](EventRun session) {
+      followers += session.size() - 1;
+      for (size_t i = 1; i < session.size(); ++i) {
+        if (SameTime(session[i - 1], session[i]))
+          ++(AreTied(session[i - 1], session[i]) ? unordered : account.ties_by_order_column);
+      }
     });
-    return &*tally;
-  };
-  const Tally* counts = sort(false);
-  // Some trackers number each user's sessions from 1, so that one id holds many users' sessions.
-  if (2 * counts->in_shared_sessions > events.size()) {
-    account.notes.emplace_back(
-        "Many users share each session id, so each user's part is taken as a session.");
-    counts = sort(true);
   }
-  account.ties_by_order_column = counts->ordered_ties;
-  const bool are_baskets = 2 * counts->unordered_ties > counts->followers;
-  (are_baskets ? account.ties_shuffled : account.ties_by_file) = counts->unordered_ties;
+  const bool are_baskets = 2 * unordered > followers;
+  (are_baskets ? account.ties_shuffled : account.ties_by_file) = unordered;
   if (are_baskets) {
     account.notes.emplace_back(
         "Most events tie and nothing orders them, so the sessions are taken as baskets: ties get a "
@@ -149,19 +99,15 @@ struct Part {
   size_t in_long_sessions = 0;
 };
 
-Part Cut(Run events, uint64_t gap) {
+Part Cut(EventRun events, uint64_t gap) {
   constexpr uint64_t kLong = absl::ToInt64Nanoseconds(absl::Hours(48));
   Part part;
   part.items.reserve(events.size());
-  ForEachRun(
-      events,
-      [&](const Event& a, const Event& b) { return SameSession(a, b) && Between(a, b) <= gap; },
-      [&](Run session) {
-        for (const Event& event : session) part.items.push_back(event.item);
-        part.sessions.push_back({session.back().time, Session(part.items).last(session.size())});
-        if (Between(session.front(), session.back()) > kLong)
-          part.in_long_sessions += session.size();
-      });
+  ForEachSession(events, gap, [&](EventRun session) {
+    for (const Event& event : session) part.items.push_back(event.item);
+    part.sessions.push_back({session.back().time, Session(part.items).last(session.size())});
+    if (Between(session.front(), session.back()) > kLong) part.in_long_sessions += session.size();
+  });
   return part;
 }
 
@@ -179,16 +125,33 @@ void SortByEnd(std::span<Found> sessions, int threads) {
 
 }  // namespace
 
-void Sessionise(Events events, absl::Duration gap, int threads, EventLog& log) {
+void SortSessions(Events& events, int threads, Account& account) {
+  const auto sort = [&](bool by_user) {
+    std::atomic<size_t> shared = 0;
+    ParallelFor(events.parts().size(), threads, [&](size_t p, int /*thread*/) {
+      const EventRun part = events.parts()[p];
+      for (Event& event : by_user ? part : EventRun())
+        event.session = Mix(event.session + event.user);
+      SortPart(part);
+      shared += CountShared(part);
+    });
+    return shared.load();
+  };
+  // Some trackers number each user's sessions from 1, so that one id holds many users' sessions.
+  if (2 * sort(false) <= events.size()) return;
+  account.notes.emplace_back(
+      "Many users share each session id, so each user's part is taken as a session.");
+  sort(true);
+}
+
+void Sessionise(Events events, uint64_t gap, int threads, EventLog& log) {
   const size_t count = events.size();
-  const uint64_t pause =
-      gap == absl::InfiniteDuration() ? UINT64_MAX : absl::ToInt64Nanoseconds(gap);
-  const bool are_baskets = SortAndAccount(events, pause, threads, log.account);
+  const bool are_baskets = AccountForTies(events, gap, log.account);
   std::vector<Part> parts(events.parts().size());
   ParallelFor(parts.size(), threads, [&](size_t p, int /*thread*/) {
     std::vector<Event> part = std::move(events.parts()[p]);
     if (are_baskets) ShuffleTies(part, log.catalog);
-    parts[p] = Cut(part, pause);
+    parts[p] = Cut(part, gap);
   });
 
   size_t found = 0;
@@ -197,7 +160,7 @@ void Sessionise(Events events, absl::Duration gap, int threads, EventLog& log) {
     found += part.sessions.size();
     in_long_sessions += part.in_long_sessions;
   }
-  if (gap == absl::InfiniteDuration() && 5 * in_long_sessions > count) {
+  if (gap == kNoGap && 5 * in_long_sessions > count) {
     log.account.notes.push_back(absl::StrCat(100 * in_long_sessions / count,
                                              "% of the events are in sessions that last for days. "
                                              "--session-gap 30m would cut those into visits."));

@@ -30,6 +30,9 @@ class RowSink {
   // The values of other columns may be left empty.
   virtual bool Wants(size_t /*column*/) const { return true; }
 
+  // If so, a reader that leaves values out adds one more at the end of each row: a hash of them.
+  virtual bool ComparesRows() const { return false; }
+
   // May come a few rows ahead of Add, so that memory can be fetched meanwhile.
   virtual void Expect(Row /*row*/) const {}
 

@@ -10,6 +10,7 @@ namespace spare {
 struct Overlap {
   size_t telling = 0;  // Sessions with enough different items that a match is hardly ever chance.
   size_t matched = 0;  // Those of them that are the start of a training session, or all of one.
+  size_t matched_end = 0;  // From this session on, none is the first to match a training session.
 
   // Shoppers do repeat each other's paths, so a few matches mean nothing.
   bool IsSuspect() const { return matched * 10 > telling && matched >= 3; }

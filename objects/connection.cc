@@ -4,9 +4,12 @@
 #include <map>
 #include <mutex>
 
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "arrow/filesystem/s3fs.h"
 #include "objects/objects.h"
+#include "objects/proxy.h"
 
 namespace spare::objects {
 namespace {
@@ -18,12 +21,39 @@ std::string FirstSet(const char* name, const char* other) {
   return "";
 }
 
+// The AWS library would take no notice of the usual variables.
+arrow::Status SetProxy(const std::string& bucket, arrow::fs::S3Options& options) {
+  const std::string proxy = options.scheme == "https" ? FirstSet("https_proxy", "HTTPS_PROXY")
+                                                      : FirstSet("http_proxy", "HTTP_PROXY");
+  const std::string host =
+      options.endpoint_override.empty()
+          ? absl::StrCat(bucket, ".s3.", options.region, ".amazonaws.com")
+          : options.endpoint_override.substr(0, options.endpoint_override.find('/'));
+  if (proxy.empty() || IsExempt(host, FirstSet("no_proxy", "NO_PROXY"))) return arrow::Status::OK();
+  const auto parsed = arrow::fs::S3ProxyOptions::FromUri(
+      absl::StrContains(proxy, "://") ? proxy : "http://" + proxy);
+  // Arrow's message would repeat any password.
+  if (!parsed.ok())
+    return arrow::Status::Invalid("the proxy must be http://[USER:PASSWORD@]HOST:PORT");
+  options.proxy_options = *parsed;
+  if (parsed->port < 0) options.proxy_options.port = parsed->scheme == "https" ? 443 : 80;
+  return arrow::Status::OK();
+}
+
 std::mutex mutex;
 std::map<std::string, std::shared_ptr<arrow::fs::FileSystem>> connections;
 
 }  // namespace
 
 std::string Endpoint() { return FirstSet("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL"); }
+
+void SetDefaults() {
+  // By default, the AWS library puts a checksum after each upload, which much other storage
+  // refuses. A version's files are read back and compared in any case.
+  if (Endpoint().empty()) return;
+  for (const char* name : {"AWS_REQUEST_CHECKSUM_CALCULATION", "AWS_RESPONSE_CHECKSUM_VALIDATION"})
+    setenv(name, "when_required", /*replace=*/0);
+}
 
 arrow::Result<std::shared_ptr<arrow::fs::FileSystem>> Connect(const std::string& bucket) {
   const std::scoped_lock lock(mutex);
@@ -38,11 +68,12 @@ arrow::Result<std::shared_ptr<arrow::fs::FileSystem>> Connect(const std::string&
   options.scheme = absl::ConsumePrefix(&host, "http://") ? "http" : "https";
   options.endpoint_override = absl::StripPrefix(host, "https://");
   options.region = FirstSet("AWS_REGION", "AWS_DEFAULT_REGION");
-  if (options.region.empty()) {
-    ARROW_ASSIGN_OR_RAISE(options.region, endpoint.empty()
-                                              ? arrow::fs::ResolveS3BucketRegion(bucket)
-                                              : std::string("us-east-1"));
+  if (options.region.empty() && !endpoint.empty()) options.region = "us-east-1";
+  if (options.region.empty()) {  // Arrow asks for it without any proxy.
+    const arrow::Status asked = arrow::fs::ResolveS3BucketRegion(bucket).Value(&options.region);
+    if (!asked.ok()) return asked.WithMessage(asked.message(), "; set AWS_REGION");
   }
+  ARROW_RETURN_NOT_OK(SetProxy(bucket, options));
   options.tls_ca_file_path = FirstSet("AWS_CA_BUNDLE", "SSL_CERT_FILE");
   options.connect_timeout = 2;
   options.request_timeout = 10;  // Without a byte.

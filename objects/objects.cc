@@ -20,6 +20,21 @@ namespace {
 using arrow::fs::FileInfo;
 using arrow::fs::FileSystem;
 
+// Under a policy that allows listing only below a prefix, S3 answers 403 and not 404 for a key that
+// does not exist. A listing of the key's folder, or of the key as a folder, tells the two apart.
+bool IsHiddenAbsence(FileSystem& system, const std::string& path, const arrow::Status& status) {
+  if (!absl::StrContains(status.message(), "ACCESS_DENIED during HeadObject")) return false;
+  arrow::fs::FileSelector selector;
+  selector.allow_not_found = true;
+  selector.base_dir = path.substr(0, path.rfind('/'));
+  if (const auto beside = system.GetFileInfo(selector); beside.ok()) {
+    return std::ranges::none_of(
+        *beside, [&](const FileInfo& info) { return info.IsFile() && info.path() == path; });
+  }
+  selector.base_dir = path;
+  return system.GetFileInfo(selector).ok();
+}
+
 // Calls `work` with the file system, and the URL as that names it.
 absl::Status At(std::string_view action, const std::string& url,
                 absl::FunctionRef<arrow::Status(FileSystem&, const std::string&)> work) {
@@ -33,7 +48,8 @@ absl::Status At(std::string_view action, const std::string& url,
   const arrow::Status status = system.ok() ? work(**system, path) : system.status();
   if (status.ok()) return absl::OkStatus();
   const std::string context = absl::StrCat("cannot ", action, " ", Printable(url), ": ");
-  if (arrow::internal::ErrnoFromStatus(status) == ENOENT)
+  if (arrow::internal::ErrnoFromStatus(status) == ENOENT ||
+      (system.ok() && IsHiddenAbsence(**system, path, status)))
     return absl::NotFoundError(context + "there is no such object");
   if (absl::StrContains(status.message(), "NO_SUCH_BUCKET"))
     return absl::NotFoundError(context + "there is no such bucket");

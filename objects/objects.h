@@ -19,6 +19,9 @@ namespace spare::objects {
 
 inline bool IsUrl(std::string_view location) { return location.starts_with("s3://"); }
 
+// Sets AWS variables that the user has not. Call it before the process has a second thread.
+void SetDefaults();
+
 // The custom endpoint, if one is set.
 std::string Endpoint();
 

@@ -37,7 +37,6 @@ requirements:
     - libiconv
     - libboost-headers 1.91.*
     - libopentelemetry-cpp 1.27.*
-    - cpp-httplib 0.43.*
     - cli11
     - indicators
     - inja
@@ -48,7 +47,7 @@ requirements:
     - libtorch * cpu_generic*
     - libopenblas * openmp*
   ignore_run_exports:
-    from_package: [cli11, cpp-httplib, indicators, inja, nlohmann_json, zlib]
+    from_package: [cli11, indicators, inja, nlohmann_json, zlib]
 
 tests:
   - package_contents:

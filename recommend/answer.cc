@@ -21,14 +21,16 @@ std::string NewRequestId() {
 
 }  // namespace
 
-absl::Status Answer::Begin(size_t probes) {
+absl::Status Answer::Begin(size_t probes, Checkpoint checkpoint) {
   const v1::RecommendRequest& request = *call_->request;
   SPARE_RETURN_IF_ERROR(CheckLimits(request));
   for (const std::string& name : request.return_attributes()) {
-    SPARE_ASSIGN_OR_RETURN(columns_.emplace_back(),
+    SPARE_ASSIGN_OR_RETURN(const AttributeColumn* column,
                            inventory_->NeedColumn("return_attributes", name));
+    const std::pair<std::string_view, const AttributeColumn*> named(name, column);
+    if (std::ranges::count(columns_, named) == 0) columns_.push_back(named);
   }
-  SPARE_ASSIGN_OR_RETURN(Rules rules, Rules::Of(request, *inventory_));
+  SPARE_ASSIGN_OR_RETURN(Rules rules, Rules::Of(request, *inventory_, checkpoint));
 
   std::vector<ItemIndex> unlike;
   Query query = {ReadSession(unlike),
@@ -128,21 +130,29 @@ Ranking Answer::Popular(const Query& query) const {
 }
 
 void Answer::Fail(const absl::Status& status) {
-  call_->status = status;
+  call_->status.Update(status);
   wants_model_ = false;
 }
 
-void Answer::Finish() {
-  if (!call_->status.ok()) return;
+void Answer::Finish(Checkpoint checkpoint) {
+  if (call_->status.ok()) call_->status = WriteReply(checkpoint);
+}
+
+absl::Status Answer::WriteReply(Checkpoint checkpoint) {
   const Ranking& ranking = selection_->ranking();
   from_model_ = ranking.size();
-  for (bool more = !selection_->full(); more;) more = selection_->Take(Popular(NextQuery()));
+  for (bool more = !selection_->full(); more;) {
+    SPARE_RETURN_IF_ERROR(checkpoint());
+    more = selection_->Take(Popular(NextQuery()));
+  }
+  SPARE_RETURN_IF_ERROR(CheckReplySize(LeastReplyBytes()));
 
   v1::RecommendResponse& response = *call_->response;
   response.set_model_version(version_->info.version());
   response.set_request_id(NewRequestId());
   response.mutable_items()->Reserve(static_cast<int>(ranking.size()));
   for (size_t i = 0; i < ranking.size(); ++i) {
+    SPARE_RETURN_IF_ERROR(checkpoint());
     const auto [item, score] = ranking[i];
     v1::RecommendedItem& reply = *response.add_items();
     reply.set_item_id(inventory_->id(item));
@@ -153,22 +163,41 @@ void Answer::Finish() {
     AddAttributes(item, reply);
     if (call_->request->explain()) Explain(i, *reply.mutable_explanation());
   }
-  AddUnranked();
+  return AddUnranked(checkpoint);
+}
+
+size_t Answer::LeastReplyBytes() const {
+  constexpr size_t kFraming = 6;  // The tags and lengths around an item or an attribute.
+  size_t bytes = 0;
+  const auto add = [&](std::string_view id, std::optional<ItemIndex> item) {
+    bytes += kFraming + id.size();
+    for (const auto& [name, column] : columns_) {
+      const size_t text = item ? column->Text(*item).size() : 0;
+      if (text > 0) bytes += kFraming + name.size() + text;
+    }
+  };
+  for (const ScoredItem& scored : selection_->ranking())
+    add(inventory_->id(scored.item), scored.item);
+  for (const auto* ids : {&unknown_, &unavailable_}) {
+    for (const std::string_view id : *ids) add(id, inventory_->Find(id));
+  }
+  return bytes;
 }
 
 void Answer::AddAttributes(ItemIndex item, v1::RecommendedItem& reply) const {
-  for (int a = 0; a < std::ssize(columns_); ++a) {
-    const std::string_view text = columns_[a]->Text(item);
-    if (!text.empty()) (*reply.mutable_attributes())[call_->request->return_attributes(a)] = text;
+  for (const auto& [name, column] : columns_) {
+    const std::string_view text = column->Text(item);
+    if (!text.empty()) (*reply.mutable_attributes())[name] = text;
   }
 }
 
-void Answer::AddUnranked() const {
+absl::Status Answer::AddUnranked(Checkpoint checkpoint) const {
   const Ranking& ranking = selection_->ranking();
   float score = ranking.empty() ? 0 : ranking.back().score;
   for (const auto* ids : {&unknown_, &unavailable_}) {
     score -= 1;
     for (const std::string_view id : *ids) {
+      SPARE_RETURN_IF_ERROR(checkpoint());
       v1::RecommendedItem& reply = *call_->response->add_items();
       reply.set_item_id(id);
       reply.set_score(score);
@@ -177,6 +206,7 @@ void Answer::AddUnranked() const {
       if (const std::optional<ItemIndex> item = inventory_->Find(id)) AddAttributes(*item, reply);
     }
   }
+  return absl::OkStatus();
 }
 
 void Answer::Explain(size_t place, v1::Explanation& explanation) const {

@@ -2,6 +2,8 @@
 
 #include <memory>
 #include <span>
+#include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -20,7 +22,7 @@ class Answer {
       : call_(&call), version_(&version), inventory_(&inventory) {}
 
   // Turns the request into the model's terms. `probes` is as in Query.
-  absl::Status Begin(size_t probes);
+  absl::Status Begin(size_t probes, Checkpoint checkpoint);
 
   const Model& model() const { return *version_->model; }
   bool wants_model() const { return wants_model_; }
@@ -28,7 +30,7 @@ class Answer {
   void Take(const Ranking& ranking) { wants_model_ = selection_->Take(ranking); }
 
   // Writes the reply.
-  void Finish();
+  void Finish(Checkpoint checkpoint);
   void Fail(const absl::Status& status);
 
  private:
@@ -37,14 +39,18 @@ class Answer {
   void ReadList(Query& query);
   Ranking LikesOfSession(const Query& query) const;
   Ranking Popular(const Query& query) const;
+  absl::Status WriteReply(Checkpoint checkpoint);
+
+  // The reply as protobuf, but for its explanations, is at least this long.
+  size_t LeastReplyBytes() const;
   void AddAttributes(ItemIndex item, v1::RecommendedItem& reply) const;
   void Explain(size_t place, v1::Explanation& explanation) const;
-  void AddUnranked() const;
+  absl::Status AddUnranked(Checkpoint checkpoint) const;
 
   Call* call_;
   const LoadedVersion* version_;
   const Inventory* inventory_;
-  std::vector<const AttributeColumn*> columns_;  // One for each attribute that the request names.
+  std::vector<std::pair<std::string_view, const AttributeColumn*>> columns_;  // By requested name.
   std::unique_ptr<Selection> selection_;
   bool wants_model_ = false;
 

@@ -48,6 +48,7 @@ struct AttributeColumn::Page {
 
 void AttributeColumn::Set(Changes changes) {
   std::ranges::sort(changes, {}, &Changes::value_type::first);
+  for (const auto& [item, text] : changes) longest_ = std::max(longest_, text.size());
   for (auto next = changes.begin(); next != changes.end();) {
     const size_t p = next->first / kPageItems;
     pages_.resize(std::max(pages_.size(), p + 1));

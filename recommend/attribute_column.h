@@ -27,6 +27,9 @@ class AttributeColumn {
   bool has_values() const { return values_ > 0; }
   bool has_numbers() const { return numbers_ > 0; }
 
+  // No item's text is longer, in bytes.
+  size_t longest() const { return longest_; }
+
   // Empty if the item lacks the attribute.
   std::string_view Text(ItemIndex item) const;
 
@@ -40,6 +43,7 @@ class AttributeColumn {
   std::vector<std::shared_ptr<const Page>> pages_;  // Null where no item has the attribute.
   size_t values_ = 0;
   size_t numbers_ = 0;
+  size_t longest_ = 0;
 };
 
 }  // namespace spare

@@ -3,12 +3,18 @@
 #include <span>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "spare/v1/recommender.pb.h"
 
 namespace spare {
 
 class Recommender;
+
+// Called between the steps of long work, so that more urgent work can run. An error ends the work.
+using Checkpoint = absl::FunctionRef<absl::Status()>;
+
+inline absl::Status NeverStop() { return absl::OkStatus(); }
 
 // One request, and where its reply goes. The reply is meaningful only if the status is OK.
 struct Call {
@@ -19,18 +25,29 @@ struct Call {
 
   // For Rank: the ids to put in order, which take the place of k and the filter.
   const google::protobuf::RepeatedPtrField<std::string>* list = nullptr;
+
+  double cost = 1;  // See CostOf.
 };
 
 // Rank as a call. The request must outlive it.
 class RankCall {
  public:
   explicit RankCall(const v1::RankRequest& rank) : rank_(rank) {
-    *request_.mutable_session() = rank.session();
+    // The large parts are borrowed, and given back in the destructor.
+    auto& lent = const_cast<v1::RankRequest&>(rank);
+    if (rank.has_session()) request_.unsafe_arena_set_allocated_session(lent.mutable_session());
+    for (v1::Boost& boost : *lent.mutable_boosts())
+      request_.mutable_boosts()->UnsafeArenaAddAllocated(&boost);
     *request_.mutable_return_attributes() = rank.return_attributes();
-    *request_.mutable_boosts() = rank.boosts();
     request_.set_explain(rank.explain());
     request_.set_routing_key(rank.routing_key());
     request_.set_model_version(rank.model_version());
+  }
+
+  RankCall(const RankCall&) = delete;
+  ~RankCall() {
+    request_.unsafe_arena_release_session();
+    while (!request_.boosts().empty()) request_.mutable_boosts()->UnsafeArenaReleaseLast();
   }
 
   Call call() { return {.request = &request_, .response = &response_, .list = &rank_.item_ids()}; }
@@ -48,25 +65,19 @@ class RankCall {
   v1::RecommendResponse response_;
 };
 
-// A call for each request of `batch`, whose replies go into `results`.
-inline std::vector<Call> CallsOf(const v1::BatchRecommendRequest& batch,
-                                 v1::BatchRecommendResponse& results) {
-  std::vector<Call> calls;
-  calls.reserve(batch.requests().size());
-  for (const v1::RecommendRequest& request : batch.requests()) {
-    calls.push_back({&request, results.add_results()->mutable_response()});
+// An answered call as one of a batch's results. The call keeps only its reply's version and id.
+inline v1::RecommendResult TakeResult(const Call& call) {
+  v1::RecommendResult result;
+  if (call.status.ok()) {
+    result.mutable_response()->Swap(call.response);
+    call.response->set_model_version(result.response().model_version());
+    call.response->set_request_id(result.response().request_id());
+  } else {
+    *call.response = v1::RecommendResponse();
+    result.mutable_error()->set_code(call.status.raw_code());
+    result.mutable_error()->set_message(call.status.message());
   }
-  return calls;
-}
-
-// Replaces the replies of those of CallsOf's calls that failed with their errors.
-inline void RecordErrors(std::span<const Call> calls, v1::BatchRecommendResponse& results) {
-  for (int i = 0; i < std::ssize(calls); ++i) {
-    if (calls[i].status.ok()) continue;
-    v1::Error& error = *results.mutable_results(i)->mutable_error();
-    error.set_code(calls[i].status.raw_code());
-    error.set_message(calls[i].status.message());
-  }
+  return result;
 }
 
 }  // namespace spare

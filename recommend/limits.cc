@@ -43,6 +43,8 @@ absl::Status CheckCondition(const v1::Condition& condition) {
 }
 
 absl::Status CheckBoost(const v1::Boost& boost) {
+  if (!boost.has_factor())
+    return BadInput(".factor is missing; above 1 favours the items, and below 1 holds them back");
   if (!std::isfinite(boost.factor()) || boost.factor() < 0)
     return BadInput(".factor is ", boost.factor(), "; it must be a finite number, 0 or more");
   const absl::Status status = CheckCondition(boost.condition());
@@ -100,7 +102,17 @@ absl::Status CheckLimits(const v1::RankRequest& request) {
 }
 
 absl::Status CheckLimits(const v1::UpdateItemsRequest& request) {
-  return CheckEach(request.items(), kMaxIds, "items", CheckUpdate);
+  SPARE_RETURN_IF_ERROR(CheckEach(request.items(), kMaxIds, "items", CheckUpdate));
+  size_t values = 0;
+  for (const v1::ItemUpdate& update : request.items()) values += update.attributes().size();
+  SPARE_RETURN_IF_ERROR(AtMost(kMaxUpdatedValues, values, "items", "attributes in all"));
+  return AtMost(kMaxUpdateBytes, request.ByteSizeLong(), "items", "bytes as protobuf");
+}
+
+absl::Status CheckReplySize(size_t bytes) {
+  if (bytes <= kMaxReplyBytes) return absl::OkStatus();
+  return BadInput("the reply would be over the limit of ", kMaxReplyBytes >> 20,
+                  " MiB; ask for fewer items or return_attributes in a call");
 }
 
 }  // namespace spare

@@ -43,9 +43,7 @@ absl::StatusOr<Recommender::Shared> Recommender::Open(const Store& store, std::s
     auto recommender = std::make_shared<Recommender>(std::move(loaded));
     // Without new items or the index, so that a later program may treat those otherwise.
     SPARE_RETURN_IF_ERROR(RunSelfTest(test, *recommender));
-    recommender->inventory_.AddListing();
-    recommender->probes_ = recommender->version_->probes;
-    return recommender;
+    return recommender->AsServed(recommender->version_->probes);
   };
   auto recommender = load();
   SPARE_RETURN_IF_ERROR(WithContext(recommender.status(), absl::StrCat("version ", version)));
@@ -62,6 +60,13 @@ absl::StatusOr<Recommender::Shared> Recommender::OfLearned(std::string_view mode
   return std::make_shared<Recommender>(std::move(loaded));
 }
 
+Recommender::Shared Recommender::AsServed(size_t probes) const {
+  auto served = std::make_shared<Recommender>(*this);
+  served->inventory_.AddListing();
+  served->probes_ = probes;
+  return served;
+}
+
 Recommender::Shared Recommender::With(std::span<const ItemState> states) const {
   std::vector<LiveItem> items;
   items.reserve(states.size());
@@ -71,18 +76,22 @@ Recommender::Shared Recommender::With(std::span<const ItemState> states) const {
   return changed;
 }
 
-void Recommender::AnswerAll(std::span<Call> calls) {
+void Recommender::AnswerAll(std::span<Call> calls, Checkpoint checkpoint) {
   SetTensorThreads(1);  // Callers use the cores by calling from several threads.
   std::vector<Answer> answers;
   answers.reserve(calls.size());
   for (Call& call : calls) {
+    call.status.Update(checkpoint());
     if (call.status.ok())
       call.status =
           answers.emplace_back(call, call.recommender->version(), call.recommender->inventory())
-              .Begin(call.recommender->probes_);
+              .Begin(call.recommender->probes_, checkpoint);
   }
-  while (AskModel(answers)) continue;
-  for (Answer& answer : answers) answer.Finish();
+  absl::Status status = checkpoint();
+  while (status.ok() && AskModel(answers)) status = checkpoint();
+  for (Answer& answer : answers) {
+    status.ok() ? answer.Finish(checkpoint) : answer.Fail(status);
+  }
 }
 
 void Recommender::Recommend(std::span<Call> calls) const {
@@ -93,12 +102,15 @@ void Recommender::Recommend(std::span<Call> calls) const {
 absl::StatusOr<v1::BatchRecommendResponse> Recommender::BatchRecommend(
     const v1::BatchRecommendRequest& batch) const {
   SPARE_RETURN_IF_ERROR(CheckLimits(batch));
-  v1::BatchRecommendResponse results;
-  std::vector<Call> calls = CallsOf(batch, results);
+  std::vector<v1::RecommendResponse> replies(batch.requests().size());
+  std::vector<Call> calls;
+  for (int i = 0; i < batch.requests().size(); ++i)
+    calls.push_back({&batch.requests(i), &replies[i]});
   for (size_t first = 0; first < calls.size(); first += kBatchSize) {
     Recommend(std::span(calls).subspan(first, std::min(kBatchSize, calls.size() - first)));
   }
-  RecordErrors(calls, results);
+  v1::BatchRecommendResponse results;
+  for (const Call& call : calls) *results.add_results() = TakeResult(call);
   return results;
 }
 

@@ -33,12 +33,17 @@ class Recommender {
   explicit Recommender(std::shared_ptr<const LoadedVersion> version)
       : version_(std::move(version)), inventory_(*version_) {}
 
+  // A model that has just been learned, with its item file's new products, and searching this many
+  // clusters of any index. Open gives a version in this form.
+  Shared AsServed(size_t probes) const;
+
   // The same version, with these items in these states. Each item may appear once.
   Shared With(std::span<const ItemState> states) const;
 
   // Answers each call from its own recommender, on this thread. Calls that have the same version
-  // go through its model together, but a reply depends on its own request only.
-  static void AnswerAll(std::span<Call> calls);
+  // go through its model together, but a reply depends on its own request only. An error from the
+  // checkpoint fails every call that is not finished.
+  static void AnswerAll(std::span<Call> calls, Checkpoint checkpoint = NeverStop);
 
   // The same, with this as every call's recommender.
   void Recommend(std::span<Call> calls) const;

@@ -33,14 +33,17 @@ absl::Status Narrow(const v1::Condition& condition, const std::string& field,
 
 }  // namespace
 
-absl::StatusOr<Rules> Rules::Of(const v1::RecommendRequest& request, const Inventory& inventory) {
+absl::StatusOr<Rules> Rules::Of(const v1::RecommendRequest& request, const Inventory& inventory,
+                                Checkpoint checkpoint) {
   Rules rules;
   rules.mask.Restrict(inventory.recommendable());
   if (const auto& conditions = request.filter().conditions(); !conditions.empty()) {
     auto passing = std::make_shared<ItemSet>(*inventory.recommendable());
-    for (int i = 0; i < conditions.size(); ++i)
+    for (int i = 0; i < conditions.size(); ++i) {
+      SPARE_RETURN_IF_ERROR(checkpoint());
       SPARE_RETURN_IF_ERROR(
           Narrow(conditions[i], absl::StrCat("filter.conditions[", i, "]"), inventory, *passing));
+    }
     rules.mask.Restrict(std::move(passing));
   }
 
@@ -52,6 +55,7 @@ absl::StatusOr<Rules> Rules::Of(const v1::RecommendRequest& request, const Inven
   rules.mask.Exclude(excluded);
 
   for (int i = 0; i < request.boosts().size(); ++i) {
+    SPARE_RETURN_IF_ERROR(checkpoint());
     const v1::Boost& boost = request.boosts(i);
     auto passing = std::make_shared<ItemSet>(*inventory.recommendable());
     SPARE_RETURN_IF_ERROR(
@@ -63,7 +67,11 @@ absl::StatusOr<Rules> Rules::Of(const v1::RecommendRequest& request, const Inven
     SPARE_ASSIGN_OR_RETURN(
         const AttributeColumn* column,
         inventory.NeedColumn(absl::StrCat("caps[", i, "].attribute"), request.caps(i).attribute()));
-    rules.caps.push_back({column, request.caps(i).max_per_value()});
+    // Of several caps on one attribute, only the tightest matters.
+    const int most = request.caps(i).max_per_value();
+    const auto same = std::ranges::find(rules.caps, column, &Cap::column);
+    Cap& cap = same == rules.caps.end() ? rules.caps.emplace_back(column, most) : *same;
+    cap.most = std::min(cap.most, most);
   }
   return rules;
 }

@@ -5,6 +5,7 @@
 
 #include "absl/status/statusor.h"
 #include "core/item_mask.h"
+#include "recommend/call.h"
 #include "recommend/inventory.h"
 #include "spare/v1/recommender.pb.h"
 
@@ -18,7 +19,8 @@ struct Rules {
   };
 
   // `request` must be within the limits.
-  static absl::StatusOr<Rules> Of(const v1::RecommendRequest& request, const Inventory& inventory);
+  static absl::StatusOr<Rules> Of(const v1::RecommendRequest& request, const Inventory& inventory,
+                                  Checkpoint checkpoint);
 
   ItemMask mask;  // Always restricted, to no more than the recommendable items.
   std::vector<Boost> boosts;

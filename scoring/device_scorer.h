@@ -32,12 +32,31 @@ class DeviceScorer : public Scorer {
   absl::StatusOr<std::vector<Ranking>> TopK(std::span<const ScoreQuery> queries) const override;
 
   // The same, but the queries' vectors are the rows that `encode` makes on the device, once
-  // `parcel` is there. So a batch takes one copy each way.
+  // `parcel` is there. So a usual batch takes one copy each way. If the device can no longer be
+  // used, the error is one for which IsDeviceLost holds.
   absl::StatusOr<Found> Search(std::span<const ScoreQuery> queries, Parcel& parcel,
                                absl::FunctionRef<at::Tensor()> encode) const;
 
+  // The most device memory that a search takes. A batch that needs more is searched in parts.
+  size_t workspace() const;
+
  private:
   DeviceScorer(const ItemVectors& vectors, at::Device device);
+
+  // For queries of up to `k` items, which have this many masks and boosts between them.
+  size_t BytesFor(size_t queries, size_t k, size_t sets) const;
+
+  // How many of the first queries can be searched at once: at least one.
+  size_t CountThatFit(std::span<const ScoreQuery> queries) const;
+
+  Found SearchOnStream(std::span<const ScoreQuery> queries, Parcel& parcel,
+                       absl::FunctionRef<at::Tensor()> encode) const;
+
+  // Fills in the rankings of the `chosen` queries, whose vectors `found` has.
+  void SearchInParts(std::span<const ScoreQuery> queries, std::span<const size_t> chosen,
+                     bool in_float, Found& found, std::vector<size_t>& unsure) const;
+
+  bool IsLost() const;
 
   // Adds to `unsure` the queries whose result it cannot vouch for, which is none if `in_float`.
   Found Attempt(std::span<const ScoreQuery> queries, Parcel& parcel,

@@ -20,7 +20,7 @@ LAYER_OF = {folder: layer for layer, folders in enumerate(LAYERS) for folder in 
 # The first part of a library's include paths, and the folders that may use it.
 LIBRARIES = {
     "arrow": ["objects", "data", "state"],
-    "boost": ["state"],
+    "boost": ["core", "state", "server"],
     "parquet": ["data"],
     "hwy": ["scoring"],
     "ATen": ["scoring", "models"],

@@ -2,13 +2,13 @@
 
 #include <atomic>
 #include <functional>
-#include <future>
 #include <memory>
 #include <string>
 #include <vector>
 
 #include "server/batcher.h"
 #include "server/deployment.h"
+#include "server/memory_budget.h"
 #include "server/metrics.h"
 #include "server/shown_log.h"
 #include "server/tracer.h"
@@ -16,19 +16,30 @@
 
 namespace spare {
 
+// A request's or a reply's bytes count against the memory budget for as long as this lives.
+using HeldMemory = std::shared_ptr<MemoryBudget::Reservation>;
+
+struct Reply {
+  std::vector<std::string> pieces;
+  HeldMemory memory;
+};
+
 // What a transport knows of one call.
 struct Caller {
+  Method method;
+  Encoding encoding = Encoding::kProtobuf;
   absl::Time deadline = absl::InfiniteFuture();
+  absl::Duration max_wait = absl::InfiniteDuration();  // As in Batcher::Job.
   std::string authorization;
   TraceHeaders trace;
   std::function<bool()> has_gone = [] { return false; };
 
-  // Runs exactly once, on any thread. The request and the response must last until then.
-  std::function<void(const absl::Status&)> finish;
+  // Runs exactly once, on any thread. `has_gone` is not called after it.
+  std::function<void(absl::StatusOr<Reply>)> finish;
 };
 
-// The calls of the API, whichever transport brings them: limits, authorisation, batching, metrics
-// and traces. The Catalog's calls block, and the others return at once.
+// The calls of the API, whichever transport brings them: authorisation, parsing, limits, admission,
+// batching, metrics and traces. No method blocks. Safe to call from several threads.
 class Api {
  public:
   // All must outlive the Api. The last two may be null.
@@ -42,52 +53,48 @@ class Api {
 
   // With an empty token, the Catalog's calls are all refused.
   Api(Parts parts, const std::string& admin_token);
+  ~Api();
 
-  void Handle(const v1::RecommendRequest& request, v1::RecommendResponse& response, Caller caller);
-  void Handle(const v1::BatchRecommendRequest& request, v1::BatchRecommendResponse& response,
-              Caller caller);
-  void Handle(const v1::RankRequest& request, v1::RankResponse& response, Caller caller);
-  void Handle(const v1::GetModelRequest& request, v1::GetModelResponse& response, Caller caller);
-  void Handle(const v1::UpdateItemsRequest& request, v1::UpdateItemsResponse& response,
-              Caller caller);
-  void Handle(const v1::GetItemRequest& request, v1::GetItemResponse& response, Caller caller);
-  void Handle(const v1::ListItemsRequest& request, v1::ListItemsResponse& response, Caller caller);
-
-  // Handles a call and waits for its end.
-  template <typename Request, typename Response>
-  absl::Status Await(const Request& request, Response& response, Caller caller) {
-    const auto end = std::make_shared<std::promise<absl::Status>>();
-    caller.finish = [end](const absl::Status& status) { end->set_value(status); };
-    Handle(request, response, std::move(caller));
-    return end->get_future().get();
-  }
-
-  // For a transport to check before it reads a body, and to count a call that it refuses itself.
-  absl::Status Authorise(Method method, const Caller& caller) const;
+  // The first step of a call, before its body is read. The transport adds the body's bytes to the
+  // result as they come, and then calls Handle, or CountRefusal if anything has failed.
+  absl::StatusOr<HeldMemory> Authorise(const Caller& caller) const;
   void CountRefusal(Method method, const absl::Status& status) const;
+
+  void Handle(std::string body, HeldMemory memory, Caller caller);
 
   bool IsReady() const { return !draining_ && parts_.deployment->serving()->current != nullptr; }
 
   // It is no longer ready, but still answers.
   void Drain() { draining_ = true; }
+  bool is_draining() const { return draining_; }
 
  private:
   struct Exchange;
-  using Conclude = std::function<absl::Status(std::span<const Call>)>;
+  struct Threads;
+  using Shared = std::shared_ptr<Exchange>;
 
-  // Has `calls` answered, and then finishes with the status that `conclude` makes of them.
-  void Submit(Method method, Caller caller, const absl::Status& checked, std::vector<Call> calls,
-              Conclude conclude);
+  // Each of these returns an error to finish the call with, or else has seen to its finishing.
+  absl::Status Start(const Shared& exchange);
+  absl::Status Serve(const Shared& exchange, const v1::RecommendRequest& request);
+  absl::Status Serve(const Shared& exchange, const v1::BatchRecommendRequest& request);
+  absl::Status Serve(const Shared& exchange, const v1::RankRequest& request);
+  absl::Status Serve(const Shared& exchange, const v1::GetModelRequest& request);
+  absl::Status Serve(const Shared& exchange, const v1::UpdateItemsRequest& request);
+  absl::Status Serve(const Shared& exchange, const v1::GetItemRequest& request);
+  absl::Status Serve(const Shared& exchange, const v1::ListItemsRequest& request);
+  absl::Status Respond(Exchange& exchange, const google::protobuf::Message& response);
 
-  // Runs `work` on this thread, if the caller may.
-  void Run(Method method, Caller caller, absl::FunctionRef<absl::Status(const Serving&)> work);
+  // Has `calls` answered. `write` puts the call at a place into the reply.
+  absl::Status Submit(const Shared& exchange, std::vector<Call> calls,
+                      std::function<absl::Status(size_t, const Call&, Checkpoint)> write);
 
-  void Observe(const Exchange& exchange, const absl::Status& status,
-               std::span<const Call> calls) const;
+  void Finish(Exchange& exchange, absl::Status status, std::span<const Call> calls = {}) const;
 
   Parts parts_;
   std::string token_hash_;
   std::atomic<bool> draining_ = false;
+  MemoryBudget budget_;
+  std::unique_ptr<Threads> threads_;
 };
 
 }  // namespace spare

@@ -1,5 +1,5 @@
-#include <array>
-#include <chrono>
+#include <algorithm>
+#include <functional>
 #include <mutex>
 #include <optional>
 
@@ -8,6 +8,7 @@
 #include "grpc/health/v1/health.pb.h"
 #include "grpcpp/ext/proto_server_reflection_plugin.h"
 #include "grpcpp/health_check_service_interface.h"
+#include "grpcpp/resource_quota.h"
 #include "grpcpp/security/server_credentials.h"
 #include "grpcpp/server.h"
 #include "grpcpp/server_builder.h"
@@ -18,15 +19,16 @@
 namespace spare {
 namespace {
 
-constexpr std::chrono::seconds kDrainTime(10);
 constexpr int kMaxCallsOnConnection = 12000;  // Enough to overfill the default queue.
 
-grpc::Status ToGrpc(const absl::Status& status) {
-  return {static_cast<grpc::StatusCode>(status.code()), std::string(status.message())};
-}
+// For messages that are still arriving, which the Api cannot see. Past it, gRPC slows the senders
+// down, and then cancels calls with RESOURCE_EXHAUSTED.
+constexpr size_t kTransportBytes = size_t{384} << 20;
 
-Caller CallerOf(const grpc::ServerContextBase* context) {
-  Caller caller = {.deadline = absl::FromChrono(context->deadline())};
+Caller CallerOf(Method method, const grpc::CallbackServerContext* context) {
+  Caller caller = {.method = method,
+                   .deadline = absl::FromChrono(context->deadline()),
+                   .has_gone = [context] { return context->IsCancelled(); }};
   for (const auto& [name, value] : context->client_metadata()) {
     if (name == "authorization") caller.authorization.assign(value.data(), value.size());
     if (name == "traceparent") caller.trace.parent.assign(value.data(), value.size());
@@ -35,81 +37,68 @@ Caller CallerOf(const grpc::ServerContextBase* context) {
   return caller;
 }
 
-// A call's messages lie in one block, and not in a few dozen allocations.
-class ArenaMessages : public grpc::MessageAllocator<v1::RecommendRequest, v1::RecommendResponse> {
-  class Holder final : public grpc::MessageHolder<v1::RecommendRequest, v1::RecommendResponse> {
-   public:
-    Holder() {
-      set_request(google::protobuf::Arena::Create<v1::RecommendRequest>(&arena_));
-      set_response(google::protobuf::Arena::Create<v1::RecommendResponse>(&arena_));
+std::string Flatten(const grpc::ByteBuffer& buffer) {
+  std::vector<grpc::Slice> slices;
+  std::ignore = buffer.Dump(&slices);  // It fails only for a buffer that holds nothing.
+  std::string bytes;
+  bytes.reserve(buffer.Length());
+  for (const grpc::Slice& slice : slices)
+    bytes.append(reinterpret_cast<const char*>(slice.begin()), slice.size());
+  return bytes;
+}
+
+// The reply lives until gRPC has sent its last piece, or given up.
+grpc::ByteBuffer BufferOf(Reply reply) {
+  using Owner = std::shared_ptr<Reply>;
+  const Owner owner = std::make_shared<Reply>(std::move(reply));
+  std::vector<grpc::Slice> slices;
+  for (std::string& piece : owner->pieces) {
+    slices.emplace_back(
+        piece.data(), piece.size(), [](void* share) { delete static_cast<Owner*>(share); },
+        new Owner(owner));
+  }
+  return {slices.data(), slices.size()};
+}
+
+// A generated service whose calls all go to the Api as bytes, so that it can look at a request
+// before parsing it. On the callback API, so that no gRPC thread waits for a reply.
+template <typename Generated>
+class RawService : public Generated::Service {
+ public:
+  explicit RawService(Api& api) : api_(api) {
+    const auto& service = *google::protobuf::DescriptorPool::generated_pool()->FindServiceByName(
+        Generated::service_full_name());
+    for (int i = 0; i < service.method_count(); ++i) {
+      const auto method = static_cast<Method>(
+          std::ranges::find(kMethodNames, service.method(i)->name()) - kMethodNames.begin());
+      this->MarkMethodRawCallback(
+          i, new grpc::internal::CallbackUnaryHandler<grpc::ByteBuffer, grpc::ByteBuffer>(
+                 std::bind_front(&RawService::Handle, this, method)));
     }
-
-    void Release() override { delete this; }
-
-   private:
-    alignas(8) std::array<char, 6144> block_;
-    google::protobuf::Arena arena_{block_.data(), block_.size()};
-  };
-
-  Holder* AllocateMessages() override { return new Holder; }
-};
-
-// On the callback API, so that no gRPC thread waits for the batcher.
-class RecommenderService : public v1::Recommender::CallbackService {
- public:
-  explicit RecommenderService(Api& api) : api_(api) { SetMessageAllocatorFor_Recommend(&arenas_); }
+  }
 
  private:
-  using Context = grpc::CallbackServerContext;
-  using Reactor = grpc::ServerUnaryReactor;
-
-  Reactor* Recommend(Context* context, const v1::RecommendRequest* request,
-                     v1::RecommendResponse* response) override {
-    return Handle(context, *request, *response);
-  }
-  Reactor* BatchRecommend(Context* context, const v1::BatchRecommendRequest* request,
-                          v1::BatchRecommendResponse* response) override {
-    return Handle(context, *request, *response);
-  }
-  Reactor* Rank(Context* context, const v1::RankRequest* request,
-                v1::RankResponse* response) override {
-    return Handle(context, *request, *response);
-  }
-  Reactor* GetModel(Context* context, const v1::GetModelRequest* request,
-                    v1::GetModelResponse* response) override {
-    return Handle(context, *request, *response);
-  }
-
-  Reactor* Handle(Context* context, const auto& request, auto& response) {
-    Reactor* const reactor = context->DefaultReactor();
-    Caller caller = CallerOf(context);
-    caller.has_gone = [context] { return context->IsCancelled(); };
-    caller.finish = [reactor](const absl::Status& status) { reactor->Finish(ToGrpc(status)); };
-    api_.Handle(request, response, std::move(caller));
+  grpc::ServerUnaryReactor* Handle(Method method, grpc::CallbackServerContext* context,
+                                   const grpc::ByteBuffer* request, grpc::ByteBuffer* response) {
+    grpc::ServerUnaryReactor* const reactor = context->DefaultReactor();
+    Caller caller = CallerOf(method, context);
+    caller.finish = [reactor, response](absl::StatusOr<Reply> reply) {
+      const grpc::Status status(static_cast<grpc::StatusCode>(reply.status().code()),
+                                std::string(reply.status().message()));
+      if (reply.ok()) *response = BufferOf(*std::move(reply));
+      reactor->Finish(status);
+    };
+    absl::StatusOr<HeldMemory> memory = api_.Authorise(caller);
+    const absl::Status status = memory.ok() ? (*memory)->Add(request->Length()) : memory.status();
+    if (!status.ok()) {
+      api_.CountRefusal(method, status);
+      caller.finish(status);
+      return reactor;
+    }
+    std::string body = Flatten(*request);
+    const_cast<grpc::ByteBuffer*>(request)->Clear();  // Or it would stay until the call ends.
+    api_.Handle(std::move(body), *std::move(memory), std::move(caller));
     return reactor;
-  }
-
-  Api& api_;
-  ArenaMessages arenas_;
-};
-
-// On the synchronous API, since an update waits for the disk.
-class CatalogService : public v1::Catalog::Service {
- public:
-  explicit CatalogService(Api& api) : api_(api) {}
-
- private:
-  grpc::Status UpdateItems(grpc::ServerContext* context, const v1::UpdateItemsRequest* request,
-                           v1::UpdateItemsResponse* response) override {
-    return ToGrpc(api_.Await(*request, *response, CallerOf(context)));
-  }
-  grpc::Status GetItem(grpc::ServerContext* context, const v1::GetItemRequest* request,
-                       v1::GetItemResponse* response) override {
-    return ToGrpc(api_.Await(*request, *response, CallerOf(context)));
-  }
-  grpc::Status ListItems(grpc::ServerContext* context, const v1::ListItemsRequest* request,
-                         v1::ListItemsResponse* response) override {
-    return ToGrpc(api_.Await(*request, *response, CallerOf(context)));
   }
 
   Api& api_;
@@ -169,6 +158,9 @@ class GrpcListener : public Listener {
     builder.AddChannelArgument(GRPC_ARG_MAX_CONCURRENT_STREAMS, kMaxCallsOnConnection);
     builder.AddChannelArgument(GRPC_ARG_ENABLE_CHANNELZ, 0);  // Nothing reads its counts.
     builder.SetMaxReceiveMessageSize(kMaxMessageBytes);
+    // gRPC limits a compressed message's size only as it is sent, and would unpack gigabytes.
+    builder.AddChannelArgument(GRPC_ARG_ENABLE_PER_MESSAGE_DECOMPRESSION, 0);
+    builder.SetResourceQuota(grpc::ResourceQuota().Resize(kTransportBytes));
     if (connection_age > absl::ZeroDuration())
       builder.AddChannelArgument(GRPC_ARG_MAX_CONNECTION_AGE_MS,
                                  static_cast<int>(absl::ToInt64Milliseconds(connection_age)));
@@ -183,8 +175,10 @@ class GrpcListener : public Listener {
   }
 
   ~GrpcListener() override {
-    if (server_ != nullptr) server_->Shutdown(std::chrono::system_clock::now() + kDrainTime);
+    if (server_ != nullptr) server_->Shutdown(absl::ToChronoTime(stop_by_));
   }
+
+  void StopBy(absl::Time deadline) override { stop_by_ = deadline; }
 
   int port() const override { return server_ == nullptr ? 0 : port_; }
 
@@ -200,8 +194,9 @@ class GrpcListener : public Listener {
  private:
   Api& api_;
   RenewedCredentials::Source source_;
-  RecommenderService recommender_;
-  CatalogService catalog_;
+  RawService<v1::Recommender> recommender_;
+  RawService<v1::Catalog> catalog_;
+  absl::Time stop_by_;
   int port_ = 0;
   std::mutex mutex_;
   std::optional<bool> was_ready_;

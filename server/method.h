@@ -24,6 +24,8 @@ inline const char* NameOf(Method method) { return kMethodNames[static_cast<size_
 // Whether it belongs to the Catalog service, and so needs the token.
 inline bool IsAdmin(Method method) { return method >= Method::kUpdateItems; }
 
+enum class Encoding : uint8_t { kProtobuf, kJson };
+
 // For both gRPC and HTTP. Well above the largest single request within the limits, so that those
 // get their own message.
 inline constexpr int kMaxMessageBytes = 64 << 20;

@@ -44,10 +44,14 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& optio
 
 Server::~Server() {
   Drain();
+  const absl::Time deadline = absl::Now() + absl::Seconds(10);
+  for (Listener* listener : {http_.get(), grpc_.get()}) {
+    if (listener != nullptr) listener->StopBy(deadline);
+  }
   follower_.reset();
   reloader_.reset();
-  http_.reset();
   grpc_.reset();
+  http_.reset();
   health_.reset();
   metrics_.StopExposing();
 }
@@ -105,16 +109,20 @@ absl::Status Server::Load(const ServerOptions& options) {
     if (const Recommender::Shared current = deployed()->current) current->WarmUp().IgnoreError();
     metrics_.CountStage(Stage::kWarmUp, absl::Now() - start);
   };
-  const auto answer = [this](std::span<Call> calls, absl::Duration waited) {
+  const auto observe = [this, on_fatal = options.on_fatal](std::span<const Call> calls,
+                                                           absl::Duration waited,
+                                                           absl::Duration took) {
     metrics_.CountStage(Stage::kQueue, waited);
-    const absl::Time start = absl::Now();
-    Recommender::AnswerAll(calls);
-    metrics_.CountBatch(calls, absl::Now() - start);
+    metrics_.CountBatch(calls, took);
+    for (const Call& call : calls) {
+      if (IsDeviceLost(call.status)) return on_fatal(call.status);
+    }
   };
   // While one worker waits for the GPU, another prepares the next batch.
   const int workers = std::max(options.threads, options.device == Device::kCpu ? 1 : 2);
-  batcher_ = std::make_unique<Batcher>(Batcher::Options{
-      workers, Recommender::kBatchSize, static_cast<size_t>(options.max_queued), warm_up, answer});
+  batcher_ = std::make_unique<Batcher>(Batcher::Options{workers, Recommender::kBatchSize,
+                                                        static_cast<size_t>(options.max_queued),
+                                                        warm_up, Recommender::AnswerAll, observe});
   api_ = std::make_unique<Api>(
       Api::Parts{deployment_.get(), batcher_.get(), &metrics_, tracer_.get(), shown_log_.get()},
       options.admin_token);
@@ -131,7 +139,7 @@ absl::Status Server::Listen(const ServerOptions& options) {
     return grpc_ == nullptr ? 0 : grpc_->port();
   };
   const auto http = [&](const std::string& host, int port) {
-    http_ = ListenForHttp(host, port, *api_, certificates_.get(), options.pages);
+    http_ = ListenForHttp(host, port, *api_, certificates_.get(), options.http, options.threads);
     return http_ == nullptr ? 0 : http_->port();
   };
   const auto health = [&](const std::string& host, int port) {

@@ -42,7 +42,10 @@ struct ServerOptions {
   std::string otlp_endpoint;
   double trace_share = 0.01;
 
-  std::map<std::string, Page> pages;  // Further ones for HTTP, by path.
+  HttpOptions http;
+
+  // Called, on any thread, when the server can never answer again and the process should end.
+  std::function<void(const absl::Status&)> on_fatal = [](auto&) {};
 };
 
 // Serves a store's current version and follows it, over gRPC and HTTP, with Prometheus metrics.
@@ -51,7 +54,7 @@ class Server {
   // Loads and warms up, and only then listens. On an empty store it listens, but is not ready.
   static absl::StatusOr<std::unique_ptr<Server>> Start(const ServerOptions& options);
 
-  // Drains, finishes the calls that it has accepted, and stops.
+  // Drains, gives the calls that it has accepted ten seconds to finish, and stops.
   ~Server();
 
   // Turns not ready, and goes on answering.

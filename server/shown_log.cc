@@ -50,21 +50,24 @@ ShownLog::ShownLog(std::string path, bool with_sessions, Metrics& metrics)
         }
       }) {}
 
-void ShownLog::Add(std::span<const Call> calls) {
-  for (const Call& call : calls) {
-    if (!call.status.ok()) continue;
-    nlohmann::ordered_json entry = {{"request_id", call.response->request_id()},
-                                    {"model_version", call.response->model_version()},
-                                    {"items", nlohmann::ordered_json::array()}};
-    for (const v1::RecommendedItem& item : call.response->items())
-      entry["items"].push_back(item.item_id());
-    if (with_sessions_) {
-      entry["session"] = nlohmann::ordered_json::array();
-      for (const v1::Event& event : call.request->session().events())
-        entry["session"].push_back(event.item_id());
-    }
-    std::string line = JsonLine(entry);
-    const std::scoped_lock lock(mutex_);
+std::string ShownLog::LineOf(const Call& call) const {
+  nlohmann::ordered_json entry = {{"request_id", call.response->request_id()},
+                                  {"model_version", call.response->model_version()},
+                                  {"items", nlohmann::ordered_json::array()}};
+  for (const v1::RecommendedItem& item : call.response->items())
+    entry["items"].push_back(item.item_id());
+  if (with_sessions_) {
+    entry["session"] = nlohmann::ordered_json::array();
+    for (const v1::Event& event : call.request->session().events())
+      entry["session"].push_back(event.item_id());
+  }
+  return JsonLine(entry);
+}
+
+void ShownLog::Add(std::vector<std::string> lines) {
+  const std::scoped_lock lock(mutex_);
+  for (std::string& line : lines) {
+    if (line.empty()) continue;
     if (bytes_ > kMaxWaitingBytes) {
       metrics_.CountUnloggedReplies(1);
     } else {

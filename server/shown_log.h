@@ -2,7 +2,6 @@
 
 #include <memory>
 #include <mutex>
-#include <span>
 #include <string>
 #include <thread>
 #include <vector>
@@ -22,8 +21,11 @@ class ShownLog {
   static absl::StatusOr<std::unique_ptr<ShownLog>> Open(std::string path, bool with_sessions,
                                                         Metrics& metrics);
 
-  // Takes calls that have been answered. Safe to call from several threads.
-  void Add(std::span<const Call> calls);
+  // For a call that has been answered.
+  std::string LineOf(const Call& call) const;
+
+  // Passes over empty lines. Safe to call from several threads.
+  void Add(std::vector<std::string> lines);
 
  private:
   ShownLog(std::string path, bool with_sessions, Metrics& metrics);

@@ -96,7 +96,7 @@ void Tracer::Record(Method method, const TraceHeaders& headers, absl::Duration t
   if (span->IsRecording()) {
     span->SetAttribute("rpc.grpc.status_code", status.raw_code());
     span->SetAttribute("spare.sessions", static_cast<int64_t>(calls.size()));
-    if (calls.size() == 1 && calls.front().status.ok()) {
+    if (calls.size() == 1 && status.ok() && calls.front().status.ok()) {
       span->SetAttribute("spare.model_version", calls.front().response->model_version());
       span->SetAttribute("spare.request_id", calls.front().response->request_id());
     }

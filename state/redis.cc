@@ -20,7 +20,9 @@ namespace redis = boost::redis;
 
 constexpr std::chrono::seconds kTimeout(3);
 
-// Boost.Redis verifies nothing unless it is told to.
+const int kHostSlot = SSL_CTX_get_ex_new_index(0, nullptr, nullptr, nullptr, nullptr);
+
+// Boost.Redis verifies nothing unless it is told to. The address must outlive the result.
 asio::ssl::context Verifying(const RedisAddress& address) {
   asio::ssl::context context(asio::ssl::context::tls_client);
   if (!address.tls) return context;
@@ -30,6 +32,18 @@ asio::ssl::context Verifying(const RedisAddress& address) {
       : context.add_certificate_authority(asio::buffer(address.authorities));
   context.set_verify_mode(asio::ssl::verify_peer);
   context.set_verify_callback(asio::ssl::host_name_verification(address.host));
+
+  // Boost.Redis sends no server name, and the way to its stream is deprecated. So the name is set
+  // as each handshake starts. An address must not be sent as one.
+  if (boost::system::error_code is_name; asio::ip::make_address(address.host, is_name), is_name) {
+    SSL_CTX_set_ex_data(context.native_handle(), kHostSlot,
+                        const_cast<char*>(address.host.c_str()));
+    SSL_CTX_set_info_callback(context.native_handle(), [](const SSL* ssl, int where, int /*code*/) {
+      if ((where & SSL_CB_HANDSHAKE_START) == 0) return;
+      SSL_set_tlsext_host_name(const_cast<SSL*>(ssl),
+                               SSL_CTX_get_ex_data(SSL_get_SSL_CTX(ssl), kHostSlot));
+    });
+  }
   return context;
 }
 
@@ -65,7 +79,8 @@ absl::Status Failure(std::string_view message) {
 class Redis::Connection {
  public:
   explicit Connection(const RedisAddress& address)
-      : connection_(io_, Verifying(address),
+      : address_(address),
+        connection_(io_, Verifying(address_),
                     {redis::logger::level::err, [this](auto /*level*/, std::string_view line) {
                        if (complaint_.empty()) complaint_ = line;
                      }}) {
@@ -98,6 +113,8 @@ class Redis::Connection {
   }
 
  private:
+  const RedisAddress address_;
+
   // Members, since an unfinished call refers to them until the connection goes.
   redis::request request_;
   redis::generic_response response_;

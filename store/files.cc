@@ -6,6 +6,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <memory>
@@ -81,6 +82,24 @@ absl::Status WriteFileDurably(const fs::path& path, std::string_view contents) {
   }
   // EINVAL: a pipe or a terminal, which has nothing to sync.
   return fsync(file) == 0 || errno == EINVAL ? absl::OkStatus() : Failed("write", path);
+}
+
+absl::Status OverwriteDurably(const fs::path& path, std::string text) {
+  const int file = open(path.c_str(), O_WRONLY | O_CLOEXEC);
+  if (file < 0) return Failed("write", path);
+  const absl::Cleanup closer = [file] { close(file); };
+  const size_t old_size = std::max<off_t>(lseek(file, 0, SEEK_END), 0);
+  text.resize(std::max(text.size(), old_size), ' ');
+  const auto write_at = [file](std::string_view bytes, size_t offset) {
+    errno = ENOSPC;  // A short write sets none.
+    return pwrite(file, bytes.data(), bytes.size(), static_cast<off_t>(offset)) ==
+           std::ssize(bytes);
+  };
+  // It grows by spaces first, so that the old text stays whole if it cannot.
+  return write_at(std::string(text.size() - old_size, ' '), old_size) && write_at(text, 0) &&
+                 fsync(file) == 0
+             ? absl::OkStatus()
+             : Failed("write", path);
 }
 
 absl::Status RenameDurably(const fs::path& from, const fs::path& to) {

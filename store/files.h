@@ -14,6 +14,10 @@ absl::StatusOr<std::string> ReadFile(const std::filesystem::path& path);
 // Returns once `contents` are on the disk.
 absl::Status WriteFileDurably(const std::filesystem::path& path, std::string_view contents);
 
+// Replaces the text of an existing file without asking for new space, unless it has to grow, and
+// pads it with spaces to its old length. It is not atomic, so it is only for a full disk.
+absl::Status OverwriteDurably(const std::filesystem::path& path, std::string text);
+
 // Renames atomically, and returns once the new name is on the disk.
 absl::Status RenameDurably(const std::filesystem::path& from, const std::filesystem::path& to);
 

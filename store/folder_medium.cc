@@ -37,8 +37,13 @@ class FolderWriter : public Medium::Writer {
 
   absl::Status WritePointers(const std::string& json) override {
     const fs::path next = folder_ / ".pointers.next";
-    SPARE_RETURN_IF_ERROR(WriteFileDurably(next, json));
-    return RenameDurably(next, folder_ / kPointersFile);
+    const absl::Status written = WriteFileDurably(next, json);
+    if (written.ok()) return RenameDurably(next, folder_ / kPointersFile);
+    // A rollback must work on a full disk. The pointers lie within one block as a rule, and a
+    // reader that meets them half written tries again.
+    const bool is_full = absl::IsResourceExhausted(written);
+    return is_full && OverwriteDurably(folder_ / kPointersFile, json).ok() ? absl::OkStatus()
+                                                                           : written;
   }
 
  private:

@@ -5,14 +5,19 @@
 #include <cmath>
 #include <map>
 #include <optional>
+#include <ranges>
 
 #include "absl/strings/str_format.h"
 #include "core/text.h"
-#include "google/protobuf/util/time_util.h"
+#include "core/timestamps.h"
+#include "eval/overlap.h"
+#include "eval/training_record.h"
+#include "trainer/log_checks.h"
 
 namespace spare {
 namespace {
 
+using store::v1::Training;
 using store::v1::Verdict;
 
 constexpr int kCutoff = 20;
@@ -26,7 +31,10 @@ constexpr double kNoise = 3;
 // 4 points for ten thousand events, and 0.4 for a million.
 constexpr double kSeedNoise = 4;
 
-constexpr double kLeastShare = 0.5;  // Of the current version's lead, events and items.
+constexpr double kLeastShare =
+    0.5;  // Of the current version's lead, and of its items by popularity.
+
+constexpr size_t kRecentVersions = 5;
 
 // The hit rate of `own` less that of `other`. Targets that the new version may not recommend are
 // left out, so that hiding a sold-out product does not count against it.
@@ -60,9 +68,10 @@ std::optional<Verdict::Lead> LeadOver(const Evaluation& own, const Evaluation& o
   return lead;
 }
 
+bool IsClearlyBelow(const Verdict::Lead& lead) { return lead.mean() + kNoise * lead.error() < 0; }
+
 void Weigh(const Verdict::Lead& lead, std::string_view other, Verdict& verdict) {
-  const bool is_worse = lead.mean() + kNoise * lead.error() < 0;
-  *(is_worse ? verdict.add_refusals() : verdict.add_notes()) = absl::StrFormat(
+  *(IsClearlyBelow(lead) ? verdict.add_refusals() : verdict.add_notes()) = absl::StrFormat(
       "Its discovery hit rate is %.1f ± %.1f points %s that of %s.", 100 * std::abs(lead.mean()),
       100 * kNoise * lead.error(), lead.mean() < 0 ? "below" : "above", other);
 }
@@ -87,41 +96,74 @@ std::string VerdictText(const Verdict& verdict) {
 }
 
 Gate::Gate(const Store& store, const EventLog& log) : store_(store), log_(log) {
-  const absl::StatusOr<std::string> name = store.Current();
-  has_current_ = name.ok();
-  if (has_current_) current_ = store.ReadManifest(*name);
-  has_times_ = current_.ok() && current_->training().has_last_event_at() && !log.end_times.empty();
+  const Pointers pointers = store.ReadPointers().value_or(Pointers());
+  current_ = pointers.current();
+  const absl::StatusOr<store::v1::Manifest> current = store.ReadManifest(current_);
+  if (!current.ok()) return;
+  recent_.push_back(current->training());
+  for (const std::string& name : std::views::reverse(pointers.earlier())) {
+    if (recent_.size() == kRecentVersions) break;
+    if (const auto earlier = store.ReadManifest(name); earlier.ok())
+      recent_.push_back(earlier->training());
+  }
+
+  has_times_ = recent_.front().has_last_event_at() && !log.end_times.empty();
   if (!has_times_) return;
-  const absl::Time last =
-      absl::FromUnixNanos(google::protobuf::util::TimeUtil::TimestampToNanoseconds(
-          current_->training().last_event_at()));
-  const size_t seen = std::ranges::upper_bound(log.end_times, last) - log.end_times.begin();
+  const size_t seen = CountSeenSessions();
   const size_t sessions = log.sessions.size() - seen;
   const size_t examples = log.sessions.values().size() - log.sessions.offset(seen) - sessions;
   // With room to spare, since repeats are no examples of discovery.
   if (sessions >= 2 * kLeastSessions && examples >= 2 * kLeastExamples) unseen_ = sessions;
 }
 
+size_t Gate::CountSeenSessions() const {
+  const absl::Time last = ToTime(recent_.front().last_event_at());
+  if (HasImpossibleEnd(recent_.front()) && log_.end_times.back() < last) {
+    if (const auto old = ReadTrainingRecord(store_, current_); old.ok())
+      return FindOverlap(log_.catalog, log_.sessions, old->catalog, old->sessions).matched_end;
+  }
+  return std::ranges::upper_bound(log_.end_times, last) - log_.end_times.begin();
+}
+
 size_t Gate::SessionsToCheck(size_t most) const {
   return unseen_ > 0 ? std::min(most, unseen_) : most;
 }
 
-Verdict Gate::Judge(const Exam& exam, std::span<const Evaluation> check,
+Verdict Gate::Judge(const Training& training, const Exam& exam, std::span<const Evaluation> check,
                     const LearnerOptions& options) const {
   Verdict verdict;
   CompareWithBaseline(exam, check, verdict);
-  if (!has_current_) return verdict;
-  const absl::StatusOr<Recommender::Shared> current =
-      current_.ok() ? Recommender::Open(store_, current_->version(), options.device, /*exact=*/true)
-                    : current_.status();
-  if (!current.ok()) {
-    verdict.add_notes(absl::StrCat(
-        "It was not compared with the current version: ", current.status().message(), "."));
-    return verdict;
+  std::vector<Training> recent = recent_;
+  if (!current_.empty()) {
+    const auto current = Recommender::Open(store_, current_, options.device, /*exact=*/true);
+    if (current.ok()) {
+      const Catalog& catalog = (*current)->version().catalog;
+      if (!recent.empty())
+        recent.front().set_available_items(catalog.size() - catalog.unavailable().count());
+      CompareItems(**current, verdict);
+      if (!check.empty())
+        CompareWithCurrent(exam, check.front(), *current, options.threads, verdict);
+    } else {
+      verdict.add_notes(absl::StrCat(
+          "It was not compared with the current version: ", current.status().message(), "."));
+    }
   }
-  CompareLogs(**current, verdict);
-  if (!check.empty()) CompareWithCurrent(exam, check.front(), *current, options.threads, verdict);
+  CheckLog(log_, training, recent, verdict);
   return verdict;
+}
+
+absl::Status JudgePublished(const Recommender::Shared& published, const Exam& exam,
+                            const Evaluation& checked, int threads, Verdict& verdict) {
+  SPARE_ASSIGN_OR_RETURN(const Evaluation own,
+                         Evaluate(SubjectOf(published), exam, std::array{kCutoff}, threads));
+  const std::optional<Verdict::Lead> lead = LeadOver(own, checked, exam);
+  if (lead && IsClearlyBelow(*lead)) {
+    verdict.add_refusals(absl::StrFormat(
+        "As it would be served, after its last training and with any index, its discovery hit rate "
+        "is %.1f points lower than in the check.",
+        -100 * lead->mean()));
+  }
+  return absl::OkStatus();
 }
 
 void Gate::CompareWithBaseline(const Exam& exam, std::span<const Evaluation> check,
@@ -135,14 +177,16 @@ void Gate::CompareWithBaseline(const Exam& exam, std::span<const Evaluation> che
   }
   *verdict.mutable_lead() = *lead;
   Weigh(*lead, "the popular baseline", verdict);
-  if (!current_.ok()) return;
-  const Verdict::Lead& before = current_->training().verdict().lead();
-  const double error = std::hypot(lead->error(), kLeastShare * before.error());
-  if (before.mean() > 0 && lead->mean() + kNoise * error < kLeastShare * before.mean()) {
-    verdict.add_refusals(absl::StrFormat(
+  const auto has_shrunk = [&](const Training& old) -> std::optional<std::string> {
+    const Verdict::Lead& before = old.verdict().lead();
+    const double error = std::hypot(lead->error(), kLeastShare * before.error());
+    if (before.mean() <= 0 || lead->mean() + kNoise * error >= kLeastShare * before.mean())
+      return std::nullopt;
+    return absl::StrFormat(
         "Its lead over the popular baseline is %.1f points, where the current version's was %.1f.",
-        100 * lead->mean(), 100 * before.mean()));
-  }
+        100 * lead->mean(), 100 * before.mean());
+  };
+  RefuseIfUnlikeRecent(recent_, has_shrunk, verdict);
 }
 
 void Gate::CompareWithCurrent(const Exam& exam, const Evaluation& own,
@@ -167,19 +211,8 @@ void Gate::CompareWithCurrent(const Exam& exam, const Evaluation& own,
       "The comparison of its accuracy with the current version's was skipped: ", why_not, "."));
 }
 
-void Gate::CompareLogs(const Recommender& current, Verdict& verdict) const {
-  const auto expect_most = [&](size_t now, size_t before, std::string_view what) {
-    if (static_cast<double>(now) < kLeastShare * static_cast<double>(before))
-      verdict.add_refusals(absl::StrFormat("The log has %d %s, where the current version's had %d.",
-                                           now, what, before));
-  };
-  const auto available = [](const Catalog& catalog) {
-    return catalog.size() - catalog.unavailable().count();
-  };
+void Gate::CompareItems(const Recommender& current, Verdict& verdict) const {
   const LoadedVersion& old = current.version();
-  expect_most(log_.sessions.values().size(), current_->training().events(), "events");
-  expect_most(available(log_.catalog), available(old.catalog), "available items");
-
   // By popularity, since the rarest items come and go.
   double all = 0;
   double kept = 0;

@@ -2,6 +2,7 @@
 
 #include <span>
 #include <string>
+#include <vector>
 
 #include "data/event_log.h"
 #include "eval/evaluate.h"
@@ -28,12 +29,16 @@ class Gate {
   // that the current version has learned from, so that the new model knows all that it did.
   size_t SessionsToCheck(size_t most) const;
 
-  // `check` is the new model and then the baselines on `exam`, or empty.
-  store::v1::Verdict Judge(const Exam& exam, std::span<const Evaluation> check,
-                           const LearnerOptions& options) const;
+  // `training` describes the log. `check` is the new model and then the baselines on `exam`, or
+  // empty.
+  store::v1::Verdict Judge(const store::v1::Training& training, const Exam& exam,
+                           std::span<const Evaluation> check, const LearnerOptions& options) const;
 
  private:
-  void CompareLogs(const Recommender& current, store::v1::Verdict& verdict) const;
+  // How many of the oldest sessions the current version has learned from.
+  size_t CountSeenSessions() const;
+
+  void CompareItems(const Recommender& current, store::v1::Verdict& verdict) const;
   void CompareWithBaseline(const Exam& exam, std::span<const Evaluation> check,
                            store::v1::Verdict& verdict) const;
   void CompareWithCurrent(const Exam& exam, const Evaluation& own,
@@ -42,12 +47,17 @@ class Gate {
 
   const Store& store_;
   const EventLog& log_;
-  absl::StatusOr<store::v1::Manifest> current_;
-  bool has_current_ = false;
+  std::string current_;                      // Empty if the store has none.
+  std::vector<store::v1::Training> recent_;  // It and those before it, if it can be read.
   bool has_times_ = false;
 
   // The newest sessions that it has not learned from, or 0 if they are too few.
   size_t unseen_ = 0;
 };
+
+// The model goes on to learn from the sessions that it was `checked` on, so the version that is
+// published should do at least as well on them. Adds a refusal if it does clearly worse.
+absl::Status JudgePublished(const Recommender::Shared& published, const Exam& exam,
+                            const Evaluation& checked, int threads, store::v1::Verdict& verdict);
 
 }  // namespace spare

@@ -5,15 +5,16 @@
 
 #include "absl/time/clock.h"
 #include "core/status.h"
+#include "core/timestamps.h"
 #include "eval/baselines.h"
 #include "eval/presentation.h"
-#include "google/protobuf/util/time_util.h"
 #include "models/neural/first_stage.h"
 #include "recommend/recommender.h"
 #include "recommend/self_test.h"
 #include "scoring/cluster_index.h"
 #include "trainer/curve_recorder.h"
 #include "trainer/gate.h"
+#include "trainer/log_checks.h"
 #include "trainer/search_effort.h"
 
 namespace spare {
@@ -21,10 +22,6 @@ namespace {
 
 constexpr size_t kMaxCheckTargets = 50;  // From each session.
 constexpr std::array kCutoffs = {10, 20};
-
-google::protobuf::Timestamp ToTimestamp(absl::Time time) {
-  return google::protobuf::util::TimeUtil::NanosecondsToTimestamp(absl::ToUnixNanos(time));
-}
 
 absl::StatusOr<std::vector<Evaluation>> Check(const EventLog& log, const History& older,
                                               const Exam& exam, const Architecture& architecture,
@@ -41,10 +38,12 @@ absl::StatusOr<std::vector<Evaluation>> Check(const EventLog& log, const History
   return all;
 }
 
-// Adds to a learner's blobs all else that a version holds.
-absl::Status CompleteVersion(const EventLog& log, const Architecture& architecture,
-                             const LearnerOptions& options, const JobOptions& job,
-                             store::v1::Training& training, Blobs& blobs) {
+// Adds to a learner's blobs all else that a version holds, and returns it as it will be served.
+absl::StatusOr<Recommender::Shared> CompleteVersion(const EventLog& log,
+                                                    const Architecture& architecture,
+                                                    const LearnerOptions& options,
+                                                    const JobOptions& job,
+                                                    store::v1::Training& training, Blobs& blobs) {
   const History history(log.sessions);
   if (log.listed_at) LoadedVersion::SaveListing(log.listing, *log.listed_at, blobs);
   size_t clusters = 0;
@@ -66,7 +65,7 @@ absl::Status CompleteVersion(const EventLog& log, const Architecture& architectu
                          RecordSelfTest(*model, log.catalog, history));
   LoadedVersion::Complete(log.catalog, history, blobs);
   log.sessions.Save(kSessionsBlob, blobs);
-  return absl::OkStatus();
+  return model->AsServed(training.index().probes());
 }
 
 void Describe(const EventLog& log, const Architecture& architecture, const LearnerOptions& options,
@@ -78,11 +77,7 @@ void Describe(const EventLog& log, const Architecture& architecture, const Learn
   training.set_seed(options.seed);
   training.set_threads(options.threads);
   training.set_device(DeviceName(options.device));
-  training.set_sessions(log.sessions.size());
-  training.set_events(log.sessions.values().size());
-  training.set_collapse_repeats(log.repeats_collapsed);
-  training.set_items(log.catalog.size());
-  if (!log.end_times.empty()) *training.mutable_last_event_at() = ToTimestamp(log.end_times.back());
+  DescribeLog(log, training);
 }
 
 // Hours of training are not given up for a restart of the object storage.
@@ -124,10 +119,16 @@ absl::StatusOr<Trained> TrainAndPublish(const EventLog& log, const Architecture&
     for (const Evaluation& evaluation : trained.check)
       *training.add_held_out() = ToHeldOut(evaluation);
   }
-  *training.mutable_verdict() = gate.Judge(exam, trained.check, options);
-  training.mutable_verdict()->set_forced(job.force && IsRefused(training));
+  *training.mutable_verdict() = gate.Judge(training, exam, trained.check, options);
   SPARE_ASSIGN_OR_RETURN(Blobs blobs, learner->Learn(History(log.sessions), recorder));
-  SPARE_RETURN_IF_ERROR(CompleteVersion(log, architecture, options, job, training, blobs));
+  SPARE_ASSIGN_OR_RETURN(Recommender::Shared served,
+                         CompleteVersion(log, architecture, options, job, training, blobs));
+  if (!trained.check.empty()) {
+    SPARE_RETURN_IF_ERROR(JudgePublished(served, exam, trained.check.front(), options.threads,
+                                         *training.mutable_verdict()));
+  }
+  served.reset();
+  training.mutable_verdict()->set_forced(job.force && IsRefused(training));
 
   const absl::Time end = absl::Now();
   *training.mutable_trained_at() = ToTimestamp(end);

@@ -20,6 +20,7 @@ TEST_F(Reading, TiesFallToTheOrderColumnAndThenToTheFile) {
 }
 
 TEST_F(Reading, BasketsGetAnOrderThatTheFileCannotAffect) {
+  options_.keep_duplicates = true;
   Ids rows;
   for (int basket = 0; basket < 50; ++basket) {
     for (int line = 0; line < 20; ++line)

@@ -23,9 +23,9 @@ AWKWARD_IDS = ["007", "7", "1e5", "NA", "Äpfel", "9223372036854775809", "=1+1",
 IDS = AWKWARD_IDS + [f"item {i}" for i in range(111)]
 
 
-def start(*arguments, env=None, stderr=subprocess.PIPE):
+def start(*arguments, env=None, stderr=subprocess.PIPE, under=()):
     return subprocess.Popen(
-        [PROGRAM, *map(str, arguments)],
+        [*under, PROGRAM, *map(str, arguments)],
         stdout=subprocess.PIPE,
         stderr=stderr,
         encoding="utf-8",
@@ -48,7 +48,7 @@ def spare_json(*arguments, **options):
 class Server:
     """A running server. Its standard error goes to a file, so that it can never fill a pipe."""
 
-    def __init__(self, store, *flags, poll_seconds=0.02):
+    def __init__(self, store, *flags, poll_seconds=0.02, under=()):
         free = "127.0.0.1:0"
         self.errors = tempfile.TemporaryFile("w+")  # noqa: SIM115
         flags = [
@@ -62,7 +62,9 @@ class Server:
             poll_seconds,
             *flags,
         ]
-        self.process = start("serve", "--store", store, "--json", *flags, stderr=self.errors)
+        self.process = start(
+            "serve", "--store", store, "--json", *flags, stderr=self.errors, under=under
+        )
         ready = self.process.stdout.readline()
         assert ready, self.log()
         vars(self).update(json.loads(ready))
@@ -108,9 +110,9 @@ def wait_until(holds):
 
 
 @contextlib.contextmanager
-def serving(store, *flags):
+def serving(store, *flags, **options):
     """Expects a clean exit on SIGTERM."""
-    server = Server(store, *flags)
+    server = Server(store, *flags, **options)
     with server.process:
         try:
             yield server

@@ -67,6 +67,15 @@ def test_the_trainer_can_have_credentials_of_its_own():
         assert container["envFrom"] == [{"secretRef": {"name": secret}}]
 
 
+def test_pods_can_name_a_runtime_class():
+    values = MOST | {
+        part: MOST[part] | {"runtimeClassName": "nvidia"} for part in ["server", "train"]
+    }
+    for kind in ["Deployment", "Job"]:
+        assert by_kind(values)[kind]["spec"]["template"]["spec"]["runtimeClassName"] == "nvidia"
+        assert "runtimeClassName" not in by_kind(MOST)[kind]["spec"]["template"]["spec"]
+
+
 class Etcd(Service):
     def __init__(self, folder):
         super().__init__(folder)
@@ -147,6 +156,12 @@ def test_a_real_api_server_accepts_it_as_restricted(tmp_path):
 
         for verb, jobs in [("install", 1), ("upgrade", 0)]:
             run("helm", verb, "shop", CHART, *api.flags, "-f", "-", input=json.dumps(MOST))
+            assert len(json.loads(api.kubectl("get", "jobs", "-o", "json"))["items"]) == jobs
+
+        # As Argo CD does it: every sync is rendered as an install, and applied.
+        sync = ["apply", "--server-side", "--force-conflicts", "-f", "-"]
+        for tag, jobs in [("1", 1), ("1", 1), ("2", 2)]:
+            api.kubectl(*sync, input=render(MOST | {"image": MOST["image"] | {"tag": tag}}))
             assert len(json.loads(api.kubectl("get", "jobs", "-o", "json"))["items"]) == jobs
 
 

@@ -88,3 +88,15 @@ def test_digineticas_sessions_follow_their_timeframe(data):
             expected.setdefault(row["session_id"], []).append(row["item_id"])
     lines = [" ".join(items) for items in expected.values() if len(items) > 1]
     assert sorted(sessions(path).splitlines()) == sorted(lines)
+
+
+def test_parquet_rows_are_duplicates_only_if_every_column_agrees(tmp_path):
+    first = {"session": 1, "item": "a", "time": 1_700_000_001}
+    first |= {"flag": True, "number": 1, "page": "x", "nested": {"list": [{"key": 1}]}}
+    others = [{"flag": False}, {"number": 2}, {"number": None}, {"page": "y"}]
+    others += [{"nested": {"list": [{"key": 2}]}}, {"nested": {"list": []}}]
+    table = pa.Table.from_pylist([first | change for change in [{}, {}, *others]])
+    for name in ["1.parquet", "2.parquet"]:
+        pq.write_table(table, tmp_path / name, row_group_size=3)
+    assert spare("inspect", tmp_path, "--sessions")[0].split() == ["a"] * 7
+    assert spare("inspect", tmp_path, "--sessions", "--keep-duplicates")[0].count("a") == 16

@@ -40,6 +40,18 @@ def test_a_large_body_is_json_whatever_type_it_claims(server):
     [
         ("/v1/recommend", '{"sesion": {}}', 400, "sesion"),
         ("/v1/recommend", '{"filter": {"exclude": []}}', 400, "exclude"),
+        ("/v1/recommend", '{"filter": []}', 400, "filter must be an object, in { }, not a list"),
+        (
+            "/v1/recommend",
+            '{"session": {"events": [{"itemId": "7"}, {"item_id": 7}]}}',
+            400,
+            "session.events[1].item_id must be a string, in quotes, not the number 7",
+        ),
+        ("/v1/recommend", '{"session": {"events": ["7"]}}', 400, "events[0] must be an object"),
+        ("/v1/recommend", '{"session": null, "k": "many"}', 400, "k must be a whole number"),
+        ("/v1/recommend", '{"k": "5", "explain": 1}', 400, "explain must be true or false"),
+        ("/v1/rank", '{"item_ids": ["a", 7]}', 400, "item_ids[1] must be a string"),
+        ("/v1/batch-recommend", "[{}]", 400, "the request must be an object"),
         ("/v1/recommend", '{"k": 1001}', 400, "k is 1001"),
         ("/v1/recommend", '{"k": ', 400, "JSON"),
         ("/v1/recommend", b'{"routing_key": "\xff"}', 400, "UTF-8"),
@@ -52,6 +64,14 @@ def test_a_large_body_is_json_whatever_type_it_claims(server):
 def test_an_error_has_its_status_and_names_its_cause(server, path, body, status, message):
     got, text = server.request(path, body)
     assert got == status and message in json.loads(text)["message"]
+
+
+def test_an_update_of_the_wrong_kind_names_the_attribute(store, admin):
+    with serving(store, *admin) as server:
+        for attributes, cause in [({"price": 9.5}, "['price'] must be a string"), ([], " must be")]:
+            items = [{"item_id": "7", "attributes": attributes}]
+            message = server.call("update-items", 400, items=items)["message"]
+            assert message.startswith("items[0].attributes" + cause)
 
 
 def test_the_openapi_description_holds_to_the_protos(server, tmp_path):
@@ -80,6 +100,12 @@ def test_the_openapi_description_holds_to_the_protos(server, tmp_path):
     }
     assert all(server.request(path, "{}")[0] in (200, 403) for path in described["paths"])
 
+    assert all(operation["description"] for operation in operations)
+    k = described["components"]["schemas"]["RecommendRequest"]["properties"]["k"]
+    assert (
+        f"// {k['description']}\n  int32 k" in (PROTOS / "spare/v1/recommender.proto").read_text()
+    )
+
     kinds = {
         1: "number",
         2: "number",
@@ -94,6 +120,7 @@ def test_the_openapi_description_holds_to_the_protos(server, tmp_path):
         assert set(properties) == {field.name for field in message.field}
         for field in message.field:
             schema = properties[field.name]
+            assert schema["description"].endswith("."), (message.name, field.name)
             if field.type_name.endswith("Entry"):
                 assert "additionalProperties" in schema
                 continue

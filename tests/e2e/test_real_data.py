@@ -41,3 +41,15 @@ def test_the_papers_graph_has_the_edges_of_its_authors(data, tmp_path, name, mu,
     log = data / "splits" / name / "train.sessions"
     spare("train", log, "--store", tmp_path, "--check-sessions=0", *flags)
     assert spare_json("graph", "--store", tmp_path)["edges"] == edges
+
+
+def test_no_real_session_is_taken_for_a_bots_or_a_wrong_clocks(data, tmp_path):
+    logs = [*data.glob("splits/*/*.sessions"), *data.glob("shops/*/t*.csv.gz")]
+    logs += [folder for folder in data.glob("logs/*") if folder.name != "ga4"]
+    assert len(logs) >= 15
+    # Orders that nothing marks as such.
+    orders = tmp_path / "orders.sessions"
+    orders.write_text(spare("inspect", data / "logs/online-retail", "--sessions")[0])
+    for log in [*logs, orders]:
+        unjudged = spare_json("inspect", log, "--keep-bots", "--keep-wrong-clocks")
+        assert spare_json("inspect", log) == unjudged, log

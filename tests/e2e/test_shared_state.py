@@ -1,11 +1,14 @@
 """What only a shared state has. test_live_items.py runs against it too."""
 
+import contextlib
 import signal
+import socket
+import ssl
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from program import IDS, grpcurl, serving, spare, spare_json, wait_until
+from program import IDS, grpcurl, serving, spare, spare_json, start, wait_until
 from services import HOST, Valkey, free_port
 
 
@@ -195,3 +198,18 @@ def test_the_password_and_the_certificate_are_checked(store, admin, keys, tmp_pa
         assert "NOAUTH" in refusal(f"rediss://{HOST}:{port}", *trust)
         assert "certificate" in refusal(f"rediss://{HOST}:{port}", *password)
         assert "certificate" in refusal(f"rediss://localhost:{port}", *password, *trust)
+
+
+@pytest.mark.parametrize(("host", "sent"), [("localhost", "localhost"), (HOST, None)])
+def test_tls_names_the_server_but_never_an_address(store, keys, host, sent):
+    names = []
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(keys / "server.pem", keys / "server.key")
+    context.sni_callback = lambda connection, name, context: names.append(name)
+    with socket.create_server((HOST, 0)) as listener:
+        state = f"--state=rediss://{host}:{listener.getsockname()[1]}"
+        with start("recommend", "--store", store, state) as process:
+            with listener.accept()[0] as connection, contextlib.suppress(OSError):
+                context.wrap_socket(connection, server_side=True).close()
+            process.communicate()
+    assert names == [sent]

@@ -24,6 +24,28 @@ class State : public testing::Test {
     });
   }
 
+  // A crash leaves the files as they were while the state was open.
+  void SellOutThree(bool crash) const {
+    const fs::path state = folder_.path() / "state";
+    const fs::path copy = folder_.path() / "copy";
+    fs::remove_all(state);
+    auto owner = Must(Open(StateAccess::kOwn));
+    for (const char* id : {"first", "second", "third"}) ASSERT_OK(SellOut(*owner, {id}));
+    if (!crash) return;
+    fs::copy(state, copy, fs::copy_options::recursive);
+    owner.reset();
+    fs::remove_all(state);
+    fs::rename(copy, state);
+  }
+
+  // Halves or deletes the files whose names hold `part`.
+  void Damage(std::string_view part, bool halve) const {
+    for (const auto& entry : fs::directory_iterator(folder_.path() / "state/db")) {
+      if (!absl::StrContains(entry.path().filename().string(), part)) continue;
+      halve ? fs::resize_file(entry, entry.file_size() / 2) : void(fs::remove(entry));
+    }
+  }
+
   TemporaryFolder folder_;
 };
 
@@ -67,10 +89,7 @@ TEST_F(State, ReadersWriteNothing) {
 }
 
 TEST_F(State, DamageIsAnErrorAndNotAShorterState) {
-  {
-    const auto owner = Must(Open(StateAccess::kOwn));
-    for (const char* id : {"first", "second", "third"}) ASSERT_OK(SellOut(*owner, {id}));
-  }
+  SellOutThree(/*crash=*/true);
   for (const auto& entry : fs::directory_iterator(folder_.path() / "state/db")) {
     std::string bytes = Must(ReadFile(entry));
     if (bytes.find("second") == std::string::npos) continue;
@@ -79,6 +98,32 @@ TEST_F(State, DamageIsAnErrorAndNotAShorterState) {
   }
   for (const StateAccess access : {StateAccess::kShare, StateAccess::kOwn})
     EXPECT_THAT(Open(access).status(), FailsWith(absl::StatusCode::kDataLoss, "the item state in"));
+}
+
+TEST_F(State, AfterACleanStopTheWriteAheadLogIsNotNeeded) {
+  for (const bool halve : {false, true}) {
+    SellOutThree(/*crash=*/false);
+    Damage(".log", halve);
+    for (const StateAccess access : {StateAccess::kShare, StateAccess::kOwn})
+      EXPECT_EQ(Must(Must(Open(access))->GetAll()).size(), 3);
+  }
+}
+
+TEST_F(State, AnyOtherLossIsRefusedUntilItIsAccepted) {
+  const auto is_lost = FailsWith(absl::StatusCode::kDataLoss, "delete db/LAST_WRITE");
+  for (const bool halve : {false, true}) {
+    SellOutThree(/*crash=*/true);
+    Damage(".log", halve);
+    for (const StateAccess access : {StateAccess::kPeek, StateAccess::kShare, StateAccess::kOwn})
+      EXPECT_THAT(Open(access).status(), is_lost);
+    Damage("LAST_WRITE", /*halve=*/false);
+    EXPECT_LT(Must(Must(Open(StateAccess::kOwn))->GetAll()).size(), 3);
+  }
+  for (const char* part : {"MANIFEST", ".sst"}) {
+    SellOutThree(/*crash=*/false);
+    Damage(part, /*halve=*/true);
+    EXPECT_FALSE(Open(StateAccess::kOwn).ok()) << part;
+  }
 }
 
 TEST_F(State, AfterAFailedWriteItCanBeReadAndLaterWritten) {

@@ -18,7 +18,7 @@ class HeldBatcher : public testing::Test {
         Batcher::Options{.max_batch = 4,
                          .max_queued = 24,
                          .answer =
-                             [this](std::span<Call> calls, absl::Duration) {
+                             [this](std::span<Call> calls, Checkpoint) {
                                sizes_.push_back(calls.size());
                                if (sizes_.size() == 1) busy_.count_down();
                                released_.wait();
@@ -29,14 +29,13 @@ class HeldBatcher : public testing::Test {
   }
 
   absl::Status Submit(const std::string& name, size_t calls, bool abandoned = false,
-                      absl::Time deadline = absl::InfiniteFuture()) {
-    return batcher_->Submit({.calls = std::vector<Call>(calls),
+                      absl::Time deadline = absl::InfiniteFuture(), double cost = 1) {
+    return batcher_->Submit({.calls = std::vector<Call>(calls, {.cost = cost}),
                              .deadline = deadline,
                              .is_abandoned = [abandoned] { return abandoned; },
                              .done =
-                                 [this, name](std::span<const Call> done) {
-                                   finished_.push_back(done.back().status.ok() ? name
-                                                                               : name + " failed");
+                                 [this, name](const absl::Status& status, auto /*calls*/) {
+                                   finished_.push_back(status.ok() ? name : name + " failed");
                                  }});
   }
 
@@ -65,8 +64,17 @@ TEST_F(HeldBatcher, ALargeJobLetsASmallOnePass) {
   ASSERT_OK(Submit("large", 10));
   ASSERT_OK(Submit("small", 1));
   Drain();
-  EXPECT_THAT(sizes_, ElementsAre(1, 4, 4, 3));
+  EXPECT_THAT(sizes_, ElementsAre(1, 1, 1, 4, 4, 1));  // The first slice only finds the pace.
   EXPECT_THAT(finished_, ElementsAre("first", "small", "large"));
+}
+
+TEST_F(HeldBatcher, BatchesAndSlicesAreCutByCost) {
+  for (const char* name : {"a", "b", "c"})
+    ASSERT_OK(Submit(name, 1, false, absl::InfiniteFuture(), 2));
+  ASSERT_OK(Submit("costly", 3, false, absl::InfiniteFuture(), 100));
+  Drain();
+  EXPECT_THAT(sizes_, ElementsAre(1, 1, 2, 1, 1, 1));
+  EXPECT_THAT(finished_, ElementsAre("first", "a", "b", "c", "costly"));
 }
 
 TEST_F(HeldBatcher, AbandonedCallsAreNotAnswered) {
@@ -96,30 +104,64 @@ TEST_F(HeldBatcher, AFullQueueRefusesAtOnceAndLargeJobsFillOnlyHalf) {
   EXPECT_EQ(finished_.size(), 14);
 }
 
-// Each call takes a second on a clock that the worker moves.
-TEST(Batcher, ACallThatWouldWaitHalfOfItsTimeIsRefused) {
+// The first batch takes a second on a clock that the worker moves.
+TEST(Batcher, ACallThatWouldWaitTooLongIsRefused) {
   std::atomic<int> seconds = 0;
   std::latch busy(1);
   std::latch released(1);
-  Batcher batcher({.max_batch = 1,
-                   .answer =
-                       [&](std::span<Call>, absl::Duration) {
+  Batcher batcher({.answer =
+                       [&](std::span<Call>, Checkpoint) {
                          if (++seconds != 2) return;
                          busy.count_down();
                          released.wait();
                        },
                    .now = [&] { return absl::FromUnixSeconds(seconds); }});
-  const auto submit = [&](absl::Duration allowed) {
+  const auto submit = [&](absl::Duration allowed, absl::Duration max_wait = absl::Hours(1)) {
     return batcher.Submit({.calls = {Call()},
                            .deadline = absl::FromUnixSeconds(seconds) + allowed,
-                           .done = [](auto) {}});
+                           .max_wait = max_wait,
+                           .done = [](auto...) {}});
   };
-  for (int i = 0; i < 5; ++i) EXPECT_TRUE(submit(absl::Hours(1)).ok());
-  busy.wait();  // One is being answered, and three wait.
-  EXPECT_THAT(submit(absl::Seconds(7)),
-              FailsWith(absl::StatusCode::kResourceExhausted, "deadline"));
-  EXPECT_TRUE(submit(absl::Seconds(9)).ok());
+  ASSERT_OK(submit(absl::Hours(1)));
+  while (seconds == 0) std::this_thread::yield();
+  ASSERT_OK(submit(absl::Hours(1)));
+  busy.wait();
+  for (int i = 0; i < 3; ++i) EXPECT_TRUE(submit(absl::Hours(1)).ok());
+  // One is being answered, and three wait.
+  const auto is_shed = FailsWith(absl::StatusCode::kResourceExhausted, "too long");
+  EXPECT_THAT(submit(absl::Seconds(7)), is_shed);
+  EXPECT_THAT(submit(absl::Hours(1), absl::Seconds(3)), is_shed);
+  EXPECT_TRUE(submit(absl::Seconds(9), absl::Seconds(5)).ok());
   released.count_down();
+}
+
+// The costly call has a hundred steps of a second each.
+TEST(Batcher, ACostlyCallGivesWayAtItsStepsAndStopsAtItsDeadline) {
+  std::atomic<int> seconds = 0;
+  Ids finished;
+  const auto job = [&](const std::string& name, double cost) {
+    return Batcher::Job{
+        .calls = std::vector<Call>(2, {.cost = cost}),
+        .deadline = absl::FromUnixSeconds(10),
+        .done = [&, name](const absl::Status& status, auto /*calls*/) {
+          finished.push_back(absl::StrCat(name, " ", absl::StatusCodeToString(status.code()),
+                                          " at ", seconds.load()));
+        }};
+  };
+  std::function<absl::Status(Batcher::Job)> submit;
+  const auto answer = [&](std::span<Call> calls, Checkpoint checkpoint) {
+    for (int step = 0; step < 100 && calls.front().cost > 1 && checkpoint().ok(); ++step) {
+      if (++seconds != 3) continue;
+      ASSERT_OK(submit(job("ordinary", 1)));
+    }
+  };
+  {
+    Batcher batcher({.answer = answer, .now = [&] { return absl::FromUnixSeconds(seconds); }});
+    submit = std::bind_front(&Batcher::Submit, &batcher);
+    ASSERT_OK(submit(job("costly", 1000)));
+    while (seconds < 10) std::this_thread::yield();
+  }
+  EXPECT_THAT(finished, ElementsAre("ordinary OK at 3", "costly DEADLINE_EXCEEDED at 10"));
 }
 
 TEST(Batcher, EveryWorkerHasWarmedUpWhenItIsMade) {

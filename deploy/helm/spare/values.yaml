@@ -20,6 +20,7 @@ server:
   replicas: 2  # Unless autoscaling is on.
   threads: 2
   gpu: false
+  runtimeClassName: ""  # Such as nvidia, which a GPU needs on k3s.
   drainSeconds: 10
   tlsSecret: ""  # With tls.crt and tls.key.
   mutualTls: false  # Admits only clients from the authorities in that secret's ca.crt.
@@ -58,6 +59,7 @@ train:
   pushgateway: ""  # One that no other release pushes to.
   threads: 2
   gpu: false
+  runtimeClassName: ""  # Such as nvidia, which a GPU needs on k3s.
   args: []  # Further flags for `spare train`.
   resources:
     requests: {cpu: "2", memory: 4Gi}

@@ -38,6 +38,9 @@ securityContext:
   seccompProfile: {type: RuntimeDefault}
 nodeSelector: {{ toJson $own.nodeSelector }}
 tolerations: {{ toJson $own.tolerations }}
+{{- with $own.runtimeClassName }}
+runtimeClassName: {{ quote . }}
+{{- end }}
 {{- with $root.Values.image.pullSecrets }}
 imagePullSecrets:
   {{- range . }}
@@ -79,6 +82,13 @@ env:
 envFrom:
   - secretRef: {name: {{ quote . }}}
 {{- end }}
+{{- end -}}
+
+{{/*
+A Job cannot be changed, and Argo CD renders every sync as an install. So the name follows the contents.
+*/}}
+{{- define "spare.firstJob" -}}
+{{ include "spare.name" . }}-train-{{ include "spare.job" . | sha256sum | trunc 8 }}
 {{- end -}}
 
 {{- define "spare.job" -}}

@@ -18,7 +18,7 @@ spec:
 apiVersion: batch/v1
 kind: Job
 metadata:
-  name: {{ include "spare.name" . }}-train-first
+  name: {{ include "spare.firstJob" . }}
   labels:
     {{- include "spare.labels" . | nindent 4 }}
 spec:
