@@ -6,16 +6,16 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 
-include(cmake/Dependencies.cmake)
-include(cmake/Targets.cmake)
+include(tools/cmake/Dependencies.cmake)
+include(tools/cmake/Targets.cmake)
 
-# From the lowest layer up; scripts/check_includes.py holds the includes to this order.
-foreach(folder proto core objects data graph scoring store state models recommend eval client server
-               trainer cli)
+# From the lowest layer up; tools/check_includes.py holds the includes to this order.
+foreach(folder proto core storage/objects data graph search storage/versions storage/state catalog
+               models recommend eval server trainer cli)
   add_subdirectory(${folder})
 endforeach()
 
-include(cmake/Install.cmake)
+include(tools/cmake/Install.cmake)
 
 include(CTest)
 if(BUILD_TESTING)

@@ -24,7 +24,6 @@ dependencies:
   - libiconv
   - libboost-headers=1.91
   - libopentelemetry-cpp=1.27
-  - cpp-httplib=0.43
   - cli11
   - indicators
   - inja

@@ -92,7 +92,7 @@ void Grow(const Store& from, size_t items, bool shuffled, const Store& to) {
   };
   Progress silent;
   ABSL_CHECK_OK(TrainAndPublish(log, architecture, {.threads = AvailableThreads()}, to, silent,
-                                {.check_sessions = 0}));
+                                {.validation_sessions = 0}));
 }
 
 }  // namespace

@@ -7,7 +7,7 @@
 #include "core/memory.h"
 #include "hwy/aligned_allocator.h"
 #include "hwy/nanobenchmark.h"
-#include "scoring/targets.h"
+#include "search/targets.h"
 
 // clang-format off
 #undef HWY_TARGET_INCLUDE

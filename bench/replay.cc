@@ -12,11 +12,11 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
 #include "absl/time/clock.h"
-#include "client/load.h"
+#include "cli/client/load.h"
 #include "core/threads.h"
 #include "grpcpp/create_channel.h"
 #include "grpcpp/generic/generic_stub.h"
-#include "store/files.h"
+#include "storage/versions/files.h"
 
 namespace spare {
 namespace {

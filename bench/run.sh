@@ -2,8 +2,8 @@
 # Runs one benchmark. Start it through ./run bench NAME.
 set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
-# shellcheck source=scripts/environment.sh
-source "$root/scripts/environment.sh"
+# shellcheck source=tools/environment.sh
+source "$root/tools/environment.sh"
 
 own='accuracy|cost|papers|epoch|scale|rules|new_items|faults|limits|nights|gpu'
 with_peers='serving|scoring|catalogue|training'

@@ -11,9 +11,9 @@
 #include "absl/time/clock.h"
 #include "bench/machine.h"
 #include "hwy/targets.h"
-#include "scoring/cluster_index.h"
-#include "scoring/kernels.h"
-#include "store/files.h"
+#include "search/cluster_index.h"
+#include "search/kernels.h"
+#include "storage/versions/files.h"
 
 namespace spare {
 namespace {

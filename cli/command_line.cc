@@ -11,7 +11,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
-#include "cli/log_format.h"
+#include "cli/output/log_format.h"
 #include "cli/version.h"
 #include "core/status.h"
 #include "core/text.h"

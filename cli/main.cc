@@ -9,10 +9,10 @@
 
 #include "absl/log/globals.h"
 #include "absl/log/initialize.h"
-#include "cli/command.h"
 #include "cli/command_line.h"
+#include "cli/commands/command.h"
 #include "cli/completions.h"
-#include "objects/objects.h"
+#include "storage/objects/objects.h"
 
 namespace spare {
 namespace {

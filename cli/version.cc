@@ -2,8 +2,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "revision.h"
-#include "scoring/device.h"
-#include "scoring/kernels.h"
+#include "search/device.h"
+#include "search/kernels.h"
 
 namespace spare {
 

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "data/event_log.h"
+#include "data/logs/event_log.h"
 
 namespace spare {
 

@@ -2,8 +2,8 @@
 # Builds spare, and fills a new folder with all that the image holds. Usage: make_root.sh FOLDER
 set -euo pipefail
 here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
-# shellcheck source=scripts/environment.sh
-source "$here/../scripts/environment.sh"
+# shellcheck source=tools/environment.sh
+source "$here/../tools/environment.sh"
 
 image=$(realpath -m "$1")
 umask 022

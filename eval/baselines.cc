@@ -7,11 +7,9 @@
 
 namespace spare {
 
-absl::StatusOr<std::vector<Evaluation>> EvaluateBaselines(const Catalog& catalog,
-                                                          const History& history,
-                                                          std::string_view except, const Exam& exam,
-                                                          std::span<const int> cutoffs,
-                                                          int threads) {
+absl::StatusOr<std::vector<Evaluation>> EvaluateBaselines(
+    const Catalog& catalog, const History& history, std::string_view except,
+    const EvaluationSet& evaluation_set, std::span<const int> cutoffs, int threads) {
   std::vector<Evaluation> evaluations;
   Progress silent;
   for (const Architecture& architecture : Architectures()) {
@@ -22,8 +20,8 @@ absl::StatusOr<std::vector<Evaluation>> EvaluateBaselines(const Catalog& catalog
     SPARE_ASSIGN_OR_RETURN(
         auto baseline, Recommender::OfLearned(architecture.name, std::move(blobs), catalog, history,
                                               Device::kCpu));
-    SPARE_ASSIGN_OR_RETURN(evaluations.emplace_back(),
-                           Evaluate(SubjectOf(std::move(baseline)), exam, cutoffs, threads));
+    SPARE_ASSIGN_OR_RETURN(evaluations.emplace_back(), Evaluate(SystemOf(std::move(baseline)),
+                                                                evaluation_set, cutoffs, threads));
   }
   return evaluations;
 }

@@ -12,13 +12,13 @@
 namespace spare {
 namespace {
 
-using Question = Exam::Question;
+using Example = EvaluationSet::Example;
 
 // Small enough that a batch of the longest prefixes and ids fits in a gRPC message.
 constexpr size_t kBatch = 64;
 
 // Sends `count` requests in batches. `take` gets each reply, one at a time, in any order.
-absl::Status AskAll(const Subject& subject, size_t count, int threads,
+absl::Status AskAll(const SystemUnderTest& system, size_t count, int threads,
                     absl::FunctionRef<v1::RecommendRequest(size_t)> make,
                     absl::FunctionRef<void(size_t, const v1::RecommendResponse&)> take) {
   absl::Mutex mutex;
@@ -36,7 +36,7 @@ absl::Status AskAll(const Subject& subject, size_t count, int threads,
     v1::BatchRecommendRequest requests;
     for (size_t i = first; i < std::min(first + kBatch, count); ++i)
       *requests.add_requests() = make(i);
-    const absl::StatusOr<v1::BatchRecommendResponse> replies = subject.ask(requests);
+    const absl::StatusOr<v1::BatchRecommendResponse> replies = system.ask(requests);
     const absl::MutexLock lock(mutex);
     status.Update(replies.ok() ? accept(first, *replies) : replies.status());
   });
@@ -52,16 +52,16 @@ int RankOf(std::string_view id, const v1::RecommendResponse& reply) {
 // Tallies which items the replies show, for coverage and popularity bias.
 class Exposure {
  public:
-  // The head is the most wanted items that together are a fifth of the questions' targets.
-  Exposure(const Catalog& catalog, std::span<const Question> questions, int k) : places_(k) {
+  // The head is the most wanted items that together are a fifth of the examples' targets.
+  Exposure(const Catalog& catalog, std::span<const Example> examples, int k) : places_(k) {
     Ranking wanted(catalog.size());
     for (ItemIndex item = 0; item < catalog.size(); ++item) wanted[item].item = item;
-    for (const Question& question : questions) ++wanted[question.target].score;
+    for (const Example& example : examples) ++wanted[example.target].score;
     KeepBest(wanted.size(), wanted);
     for (const auto [item, targets] : wanted) {
       if (targets == 0 || head_share_ >= 0.2) break;
       items_[catalog.id(item)].in_head = true;
-      head_share_ += targets / static_cast<double>(questions.size());
+      head_share_ += targets / static_cast<double>(examples.size());
     }
   }
 
@@ -103,33 +103,33 @@ class Exposure {
   double head_share_ = 0;
 };
 
-absl::Status EvaluateNextClick(const Subject& subject, const Exam& exam,
+absl::Status EvaluateNextClick(const SystemUnderTest& system, const EvaluationSet& evaluation_set,
                                std::span<const int> cutoffs, int threads, Evaluation& evaluation) {
-  const std::span<const Question> questions = exam.questions();
-  std::vector<int> ranks(questions.size());
+  const std::span<const Example> examples = evaluation_set.examples();
+  std::vector<int> ranks(examples.size());
   SPARE_RETURN_IF_ERROR(AskAll(
-      subject, questions.size(), threads,
+      system, examples.size(), threads,
       [&](size_t i) {
-        v1::RecommendRequest request = exam.Request(questions[i].prefix, cutoffs.back());
+        v1::RecommendRequest request = evaluation_set.Request(examples[i].prefix, cutoffs.back());
         request.set_include_session_items(true);
         return request;
       },
       [&](size_t i, const v1::RecommendResponse& reply) {
-        ranks[i] = RankOf(exam.catalog().id(questions[i].target), reply);
+        ranks[i] = RankOf(evaluation_set.catalog().id(examples[i].target), reply);
       }));
 
   const auto summarise = [&](const auto& belongs) {
     std::vector<Outcome> outcomes;
-    for (size_t i = 0; i < questions.size(); ++i) {
-      if (belongs(questions[i])) outcomes.push_back({questions[i].session, ranks[i]});
+    for (size_t i = 0; i < examples.size(); ++i) {
+      if (belongs(examples[i])) outcomes.push_back({examples[i].session, ranks[i]});
     }
     return Summarise(outcomes, cutoffs);
   };
-  const auto is_repeat = [](const Question& question) { return question.is_repeat; };
-  const auto is_short = [](const Question& question) {
-    return question.prefix.size() <= Evaluation::kShortSession;
+  const auto is_repeat = [](const Example& example) { return example.is_repeat; };
+  const auto is_short = [](const Example& example) {
+    return example.prefix.size() <= Evaluation::kShortSession;
   };
-  evaluation.overall = summarise([](const Question& /*question*/) { return true; });
+  evaluation.overall = summarise([](const Example& /*example*/) { return true; });
   evaluation.repeated_targets = summarise(is_repeat);
   evaluation.new_targets = summarise(std::not_fn(is_repeat));
   evaluation.short_sessions = summarise(is_short);
@@ -137,65 +137,69 @@ absl::Status EvaluateNextClick(const Subject& subject, const Exam& exam,
   return absl::OkStatus();
 }
 
-absl::Status EvaluateDiscovery(const Subject& subject, const Exam& exam,
+absl::Status EvaluateDiscovery(const SystemUnderTest& system, const EvaluationSet& evaluation_set,
                                std::span<const int> cutoffs, int threads, Evaluation& evaluation) {
-  std::vector<Question> questions;
-  std::ranges::remove_copy_if(exam.questions(), std::back_inserter(questions),
-                              &Question::is_repeat);
-  std::vector<Outcome> outcomes(questions.size());
-  Exposure exposure(exam.catalog(), questions, cutoffs.back());
+  std::vector<Example> examples;
+  std::ranges::remove_copy_if(evaluation_set.examples(), std::back_inserter(examples),
+                              &Example::is_repeat);
+  std::vector<Outcome> outcomes(examples.size());
+  Exposure exposure(evaluation_set.catalog(), examples, cutoffs.back());
   SPARE_RETURN_IF_ERROR(AskAll(
-      subject, questions.size(), threads,
-      [&](size_t i) { return exam.Request(questions[i].prefix, cutoffs.back()); },
+      system, examples.size(), threads,
+      [&](size_t i) { return evaluation_set.Request(examples[i].prefix, cutoffs.back()); },
       [&](size_t i, const v1::RecommendResponse& reply) {
-        outcomes[i] = {questions[i].session, RankOf(exam.catalog().id(questions[i].target), reply)};
+        outcomes[i] = {examples[i].session,
+                       RankOf(evaluation_set.catalog().id(examples[i].target), reply)};
         exposure.Add(reply);
       }));
   evaluation.discovery = Summarise(outcomes, cutoffs);
   evaluation.discovery_outcomes = std::move(outcomes);
   for (const int cutoff : cutoffs) {
-    evaluation.coverage[cutoff] = std::min(exposure.Shown(cutoff) / subject.info.items(), 1.0);
+    evaluation.coverage[cutoff] = std::min(exposure.Shown(cutoff) / system.info.items(), 1.0);
     evaluation.popularity_bias[cutoff] = exposure.Bias(cutoff);
   }
   return absl::OkStatus();
 }
 
 // A reply lists the ids that its model does not know, so this sends the log's ids as sessions.
-absl::StatusOr<size_t> CountUnknownTargets(const Subject& subject, const Exam& exam, int threads) {
-  const Catalog& catalog = exam.catalog();
+absl::StatusOr<size_t> CountUnknownTargets(const SystemUnderTest& system,
+                                           const EvaluationSet& evaluation_set, int threads) {
+  const Catalog& catalog = evaluation_set.catalog();
   std::vector<ItemIndex> items(catalog.size());
   std::iota(items.begin(), items.end(), 0);
   std::vector<bool> is_unknown(items.size());
   SPARE_RETURN_IF_ERROR(AskAll(
-      subject, (items.size() + Exam::kMaxPrefix - 1) / Exam::kMaxPrefix, threads,
+      system, (items.size() + EvaluationSet::kMaxPrefix - 1) / EvaluationSet::kMaxPrefix, threads,
       [&](size_t i) {
-        const Session rest = Session(items).subspan(i * Exam::kMaxPrefix);
-        return exam.Request(rest.first(std::min(rest.size(), Exam::kMaxPrefix)), 1);
+        const Session rest = Session(items).subspan(i * EvaluationSet::kMaxPrefix);
+        return evaluation_set.Request(rest.first(std::min(rest.size(), EvaluationSet::kMaxPrefix)),
+                                      1);
       },
       [&](size_t /*i*/, const v1::RecommendResponse& reply) {
         for (const std::string& id : reply.unknown_item_ids()) {
           if (const auto item = catalog.Find(id)) is_unknown[*item] = true;
         }
       }));
-  return std::ranges::count_if(
-      exam.questions(), [&](const Question& question) { return is_unknown[question.target]; });
+  return std::ranges::count_if(evaluation_set.examples(),
+                               [&](const Example& example) { return is_unknown[example.target]; });
 }
 
 }  // namespace
 
-Exam::Exam(const Catalog& catalog, const Sessions& sessions, size_t first_session, size_t targets)
+EvaluationSet::EvaluationSet(const Catalog& catalog, const Sessions& sessions, size_t first_session,
+                             size_t targets)
     : catalog_(catalog) {
   for (auto s = static_cast<uint32_t>(first_session); s < sessions.size(); ++s) {
     const Session session = sessions[s];
     for (size_t i = session.size() - std::min(targets, session.size() - 1); i < session.size();
          ++i) {
       const Session prefix = Newest(session.first(i), kMaxPrefix);
-      questions_.push_back({s, prefix, session[i], std::ranges::count(prefix, session[i]) > 0});
+      examples_.push_back({s, prefix, session[i], std::ranges::count(prefix, session[i]) > 0});
     }
   }
 }
 
-v1::RecommendRequest Exam::Request(Session session, int k) const {
+v1::RecommendRequest EvaluationSet::Request(Session session, int k) const {
   v1::RecommendRequest request;
   request.set_k(k);
   for (const ItemIndex item : session) {
@@ -204,12 +208,14 @@ v1::RecommendRequest Exam::Request(Session session, int k) const {
   return request;
 }
 
-absl::StatusOr<Evaluation> Evaluate(const Subject& subject, const Exam& exam,
+absl::StatusOr<Evaluation> Evaluate(const SystemUnderTest& system,
+                                    const EvaluationSet& evaluation_set,
                                     std::span<const int> cutoffs, int threads) {
-  Evaluation evaluation = {.model = subject.info.model()};
-  SPARE_RETURN_IF_ERROR(EvaluateNextClick(subject, exam, cutoffs, threads, evaluation));
-  SPARE_RETURN_IF_ERROR(EvaluateDiscovery(subject, exam, cutoffs, threads, evaluation));
-  SPARE_ASSIGN_OR_RETURN(evaluation.unknown_targets, CountUnknownTargets(subject, exam, threads));
+  Evaluation evaluation = {.model = system.info.model()};
+  SPARE_RETURN_IF_ERROR(EvaluateNextClick(system, evaluation_set, cutoffs, threads, evaluation));
+  SPARE_RETURN_IF_ERROR(EvaluateDiscovery(system, evaluation_set, cutoffs, threads, evaluation));
+  SPARE_ASSIGN_OR_RETURN(evaluation.unknown_targets,
+                         CountUnknownTargets(system, evaluation_set, threads));
   return evaluation;
 }
 

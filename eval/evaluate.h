@@ -10,19 +10,19 @@
 #include "core/catalog.h"
 #include "core/sessions.h"
 #include "eval/metrics.h"
-#include "eval/subject.h"
+#include "eval/system_under_test.h"
 #include "spare/v1/recommender.pb.h"
 
 namespace spare {
 
-// The questions to ask: events of a log, each to be predicted from those before it in its session.
+// The examples to ask: events of a log, each to be predicted from those before it in its session.
 // The log must outlive this.
-class Exam {
+class EvaluationSet {
  public:
   // A prefix is cut to this many events, so that a bot's session costs no more than its length.
   static constexpr size_t kMaxPrefix = 500;
 
-  struct Question {
+  struct Example {
     uint32_t session;
     Session prefix;
     ItemIndex target;
@@ -31,16 +31,17 @@ class Exam {
 
   // Asks for the last `targets` events of each session from `first_session` on, though never for a
   // session's first event.
-  Exam(const Catalog& catalog, const Sessions& sessions, size_t first_session, size_t targets);
+  EvaluationSet(const Catalog& catalog, const Sessions& sessions, size_t first_session,
+                size_t targets);
 
   const Catalog& catalog() const { return catalog_; }
-  std::span<const Question> questions() const { return questions_; }
+  std::span<const Example> examples() const { return examples_; }
 
   v1::RecommendRequest Request(Session session, int k) const;
 
  private:
   const Catalog& catalog_;
-  std::vector<Question> questions_;
+  std::vector<Example> examples_;
 };
 
 struct Evaluation {
@@ -58,10 +59,10 @@ struct Evaluation {
 
   // The default reply, for the examples whose target is not in the session.
   Accuracy discovery;
-  std::vector<Outcome> discovery_outcomes;  // In the order of those questions.
+  std::vector<Outcome> discovery_outcomes;  // In the order of those examples.
 
   // Of those default replies, by cut-off: the share of the model's items that they show, and how
-  // much more often they show the exam's most wanted items than shoppers went to them.
+  // much more often they show the evaluation_set's most wanted items than shoppers went to them.
   std::map<int, double> coverage;
   std::map<int, double> popularity_bias;
 
@@ -69,7 +70,8 @@ struct Evaluation {
 };
 
 // Asks about each prefix on its own, over all items. `cutoffs` are ascending.
-absl::StatusOr<Evaluation> Evaluate(const Subject& subject, const Exam& exam,
+absl::StatusOr<Evaluation> Evaluate(const SystemUnderTest& system,
+                                    const EvaluationSet& evaluation_set,
                                     std::span<const int> cutoffs, int threads);
 
 }  // namespace spare

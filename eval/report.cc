@@ -79,26 +79,27 @@ Json Curves(const store::v1::Training& training) {
   return curves;
 }
 
-// Discovery questions from even steps through the log, so that they are not the flattering ones.
-absl::StatusOr<Json> Samples(const Subject& subject, const Exam& exam, const Namer& name) {
+// Discovery examples from even steps through the log, so that they are not the flattering ones.
+absl::StatusOr<Json> Samples(const SystemUnderTest& system, const EvaluationSet& evaluation_set,
+                             const Namer& name) {
   constexpr size_t kSamples = 6;
   constexpr size_t kEventsShown = 6;
-  std::vector<Exam::Question> questions;
-  std::ranges::remove_copy_if(exam.questions(), std::back_inserter(questions),
-                              &Exam::Question::is_repeat);
-  const size_t count = std::min(kSamples, questions.size());
+  std::vector<EvaluationSet::Example> examples;
+  std::ranges::remove_copy_if(evaluation_set.examples(), std::back_inserter(examples),
+                              &EvaluationSet::Example::is_repeat);
+  const size_t count = std::min(kSamples, examples.size());
   Json samples = Json::array();
   for (size_t i = 0; i < count; ++i) {
-    const Exam::Question& question = questions[i * questions.size() / count];
-    v1::RecommendRequest request = exam.Request(question.prefix, 5);
+    const EvaluationSet::Example& example = examples[i * examples.size() / count];
+    v1::RecommendRequest request = evaluation_set.Request(example.prefix, 5);
     request.set_explain(true);
-    SPARE_ASSIGN_OR_RETURN(const v1::RecommendResponse reply, subject.AskOne(request));
-    const std::string& target = exam.catalog().id(question.target);
+    SPARE_ASSIGN_OR_RETURN(const v1::RecommendResponse reply, system.AskOne(request));
+    const std::string& target = evaluation_set.catalog().id(example.target);
     Json sample = {{"target", name(target)},
-                   {"is_cut", question.prefix.size() > kEventsShown},
+                   {"is_cut", example.prefix.size() > kEventsShown},
                    {"items", Json::array()}};
-    for (const ItemIndex item : Newest(question.prefix, kEventsShown)) {
-      sample["events"].push_back(name(exam.catalog().id(item)));
+    for (const ItemIndex item : Newest(example.prefix, kEventsShown)) {
+      sample["events"].push_back(name(evaluation_set.catalog().id(item)));
     }
     for (const v1::RecommendedItem& item : reply.items()) {
       sample["items"].push_back({{"name", name(item.item_id())},
@@ -112,11 +113,12 @@ absl::StatusOr<Json> Samples(const Subject& subject, const Exam& exam, const Nam
 
 }  // namespace
 
-absl::StatusOr<std::string> RenderReport(const Subject& subject, const Exam& exam,
+absl::StatusOr<std::string> RenderReport(const SystemUnderTest& system,
+                                         const EvaluationSet& evaluation_set,
                                          const Findings& findings,
                                          const std::optional<TrainingRecord>& record) {
   const Catalog::Attribute* names =
-      record ? record->catalog.FindAttribute(subject.NameAttribute()) : nullptr;
+      record ? record->catalog.FindAttribute(system.NameAttribute()) : nullptr;
   const Namer name = [&](const std::string& id) {
     const std::optional<ItemIndex> item =
         names == nullptr ? std::nullopt : record->catalog.Find(id);
@@ -125,9 +127,9 @@ absl::StatusOr<std::string> RenderReport(const Subject& subject, const Exam& exa
   const std::span<const Evaluation> all = findings.evaluations;
   const int cutoff = all.front().coverage.rbegin()->first;
   Json data = {
-      {"version", subject.info.version()},
-      {"model", subject.info.model()},
-      {"items", subject.info.items()},
+      {"version", system.info.version()},
+      {"model", system.info.model()},
+      {"items", system.info.items()},
       {"examples", all.front().overall.examples},
       {"unknown_targets", all.front().unknown_targets},
       {"warnings", findings.warnings},
@@ -142,7 +144,7 @@ absl::StatusOr<std::string> RenderReport(const Subject& subject, const Exam& exa
   };
   for (const auto& [each, coverage] : all.front().coverage)
     data["tables"].push_back(Table(all, each));
-  SPARE_ASSIGN_OR_RETURN(data["samples"], Samples(subject, exam, name));
+  SPARE_ASSIGN_OR_RETURN(data["samples"], Samples(system, evaluation_set, name));
 
   return Catching("the report", [&]() -> absl::StatusOr<std::string> {
     inja::Environment environment;

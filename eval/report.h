@@ -6,19 +6,21 @@
 
 #include "absl/status/statusor.h"
 #include "eval/evaluate.h"
-#include "eval/subject.h"
+#include "eval/system_under_test.h"
 #include "eval/training_record.h"
 
 namespace spare {
 
 struct Findings {
-  std::vector<Evaluation> evaluations;  // The subject's, then any baselines'.
+  std::vector<Evaluation> evaluations;  // The system's, then any baselines'.
   std::vector<std::string> warnings;
 };
 
-// Returns one HTML page that needs no other file and runs no script. It asks `subject` about a few
-// of the exam's sessions. Without a `record` it has no training curve, and ids in place of names.
-absl::StatusOr<std::string> RenderReport(const Subject& subject, const Exam& exam,
+// Returns one HTML page that needs no other file and runs no script. It asks `system` about a few
+// of the evaluation_set's sessions. Without a `record` it has no training curve, and ids in place
+// of names.
+absl::StatusOr<std::string> RenderReport(const SystemUnderTest& system,
+                                         const EvaluationSet& evaluation_set,
                                          const Findings& findings,
                                          const std::optional<TrainingRecord>& record);
 

@@ -6,7 +6,7 @@
 #include "core/catalog.h"
 #include "core/sessions.h"
 #include "core/status.h"
-#include "store/store.h"
+#include "storage/versions/store.h"
 
 namespace spare {
 

@@ -1,6 +1,6 @@
 spare_library(models
-  PUBLIC spare_core spare_graph spare_scoring
-  PRIVATE nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX torch)
+  PUBLIC spare_catalog spare_graph
+  PRIVATE hwy::hwy nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX torch)
 # No caller reads errno, and without it a root is one instruction.
 target_compile_options(spare_models PRIVATE -fno-math-errno)
 spare_embed(spare_models spare/encoder.torchscript spare/ranker.torchscript

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "catalog/new_items.h"
 #include "core/blobs.h"
 #include "core/catalog.h"
 #include "core/item.h"
@@ -15,8 +16,7 @@
 #include "core/sessions.h"
 #include "core/settings.h"
 #include "graph/links.h"
-#include "models/new_items.h"
-#include "scoring/device.h"
+#include "search/device.h"
 
 namespace spare {
 
@@ -36,7 +36,7 @@ struct Query {
 };
 
 // How a session led to an item that is not in it.
-struct Lead {
+struct Explanation {
   ItemIndex session_item;
   std::vector<Link> path;  // Through the stored graph. Empty if the two are merely alike.
 };
@@ -51,7 +51,7 @@ class Model {
   virtual absl::StatusOr<std::vector<Ranking>> Recommend(std::span<const Query> queries) const = 0;
 
   // `item` was recommended for the query's session, and is not in it.
-  virtual Lead Explain(const Query& query, ItemIndex item) const = 0;
+  virtual Explanation Explain(const Query& query, ItemIndex item) const = 0;
 
   // The trained items' vectors, if the model has any.
   virtual const ItemVectors* vectors() const { return nullptr; }

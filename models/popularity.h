@@ -14,9 +14,10 @@ inline constexpr std::string_view kPopularBlob = "popular";
 // How fast that ranking forgets, as `recency` below.
 inline constexpr float kPopularRecency = 20;
 
-// The blob of every item's popularity, with a longer memory, that weighs the likes of a new item.
+// The blob of every item's popularity, with a longer memory, that weighs the neighbours of a new
+// item.
 inline constexpr std::string_view kStandingBlob = "standing";
-inline constexpr float kStandingRecency = 3;
+inline constexpr float kLongTermRecency = 3;
 
 // How far from the end of `history` a session is, as a fraction: 0 for the newest.
 inline float SessionAge(const History& history, size_t session) {

@@ -1,1 +1,1 @@
-spare_library(recommend PUBLIC spare_models spare_state PRIVATE absl::random_random spare_data)
+spare_library(recommend PUBLIC spare_models PRIVATE absl::random_random)

@@ -61,7 +61,7 @@ std::vector<ItemIndex> Answer::ReadSession(std::vector<ItemIndex>& unlike) const
   absl::flat_hash_set<std::string_view> unknown;
   for (const v1::Event& event : call_->request->session().events()) {
     const std::optional<ItemIndex> item = inventory_->Find(event.item_id());
-    if (item && !(inventory_->IsNew(*item) && inventory_->new_items().likes(*item).empty())) {
+    if (item && !(inventory_->IsNew(*item) && inventory_->new_items().neighbours(*item).empty())) {
       session.push_back(*item);
     } else if (unknown.insert(event.item_id()).second) {
       call_->response->add_unknown_item_ids(event.item_id());
@@ -97,10 +97,10 @@ Ranking Answer::LikesOfSession(const Query& query) const {
   absl::flat_hash_map<ItemIndex, float> weights;
   float weight = 1;
   for (const ItemIndex source : DistinctNewestFirst(query.session, kSources)) {
-    const std::span<const ScoredItem> likes = query.new_items->likes(source);
+    const std::span<const ScoredItem> neighbours = query.new_items->neighbours(source);
     weights[source] += 2 * weight;
-    for (const auto [item, score] : likes)
-      weights[item] += weight * std::exp(score - likes.front().score);
+    for (const auto [item, score] : neighbours)
+      weights[item] += weight * std::exp(score - neighbours.front().score);
     weight *= kDecay;
   }
   Ranking ranking;
@@ -216,13 +216,13 @@ void Answer::Explain(size_t place, v1::Explanation& explanation) const {
     explanation.set_reason(inventory_->IsNew(item) ? v1::REASON_NEW_PRODUCT : v1::REASON_POPULAR);
     return;
   }
-  Lead lead = {item, {}};
+  Explanation lead = {item, {}};
   const auto is_like = [&](ItemIndex source) {
-    return std::ranges::count(query.new_items->likes(source), item, &ScoredItem::item) > 0;
+    return std::ranges::count(query.new_items->neighbours(source), item, &ScoredItem::item) > 0;
   };
   if (std::ranges::count(query.session, item) == 0) {
     lead = place < from_likes_
-               ? Lead{*std::ranges::find_if(std::views::reverse(query.session), is_like), {}}
+               ? Explanation{*std::ranges::find_if(std::views::reverse(query.session), is_like), {}}
                : model().Explain(query, item);
   }
   explanation.set_reason(lead.session_item == item ? v1::REASON_VIEWED_BEFORE

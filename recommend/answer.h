@@ -7,14 +7,14 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "catalog/inventory.h"
 #include "recommend/call.h"
-#include "recommend/inventory.h"
 #include "recommend/selection.h"
 
 namespace spare {
 
-// One call on its way from request to reply. Its items come from the likes of a wholly new session,
-// then from the model, and then from the popular ranking, each asked until it has no more.
+// One call on its way from request to reply. Its items come from the neighbours of a wholly new
+// session, then from the model, and then from the popular ranking, each asked until it has no more.
 class Answer {
  public:
   // The arguments must outlive this.
@@ -34,7 +34,7 @@ class Answer {
   void Fail(const absl::Status& status);
 
  private:
-  // New items that have no likes say nothing of the shopper, and go to `unlike` instead.
+  // New items that have no neighbours say nothing of the shopper, and go to `unlike` instead.
   std::vector<ItemIndex> ReadSession(std::vector<ItemIndex>& unlike) const;
   void ReadList(Query& query);
   Ranking LikesOfSession(const Query& query) const;

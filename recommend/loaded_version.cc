@@ -3,7 +3,7 @@
 #include "core/status.h"
 #include "models/popularity.h"
 #include "models/registry.h"
-#include "scoring/cluster_index.h"
+#include "search/cluster_index.h"
 
 namespace spare {
 namespace {
@@ -29,7 +29,7 @@ v1::GetModelResponse Describe(const store::v1::Manifest& manifest, size_t items,
 void LoadedVersion::Complete(const Catalog& catalog, const History& history, Blobs& blobs) {
   catalog.Save(history.items(), blobs);
   if (!blobs.contains(kPopularBlob)) SavePopular(history, kPopularRecency, blobs);
-  PutArray<float>(kStandingBlob, Popularity(history, kStandingRecency), blobs);
+  PutArray<float>(kStandingBlob, Popularity(history, kLongTermRecency), blobs);
 }
 
 void LoadedVersion::SaveListing(const Catalog& listing, absl::Time time, Blobs& blobs) {
@@ -51,7 +51,7 @@ absl::StatusOr<std::shared_ptr<const LoadedVersion>> LoadedVersion::Load(Version
   }
   SPARE_ASSIGN_OR_RETURN(loaded->popular, TakeArray<ScoredItem>(kPopularBlob, blobs));
   for (ScoredItem& scored : loaded->popular) scored.score = LogOdds(scored.score);
-  SPARE_ASSIGN_OR_RETURN(loaded->standing, TakeArray<float>(kStandingBlob, blobs));
+  SPARE_ASSIGN_OR_RETURN(loaded->popularity, TakeArray<float>(kStandingBlob, blobs));
   const bool has_index = device == Device::kCpu && ClusterIndex::IsIn(blobs);
   SPARE_ASSIGN_OR_RETURN(loaded->model, architecture->load(blobs, device));
   loaded->collapse_repeats = version.manifest.training().collapse_repeats();
@@ -64,9 +64,11 @@ absl::StatusOr<std::shared_ptr<const LoadedVersion>> LoadedVersion::Load(Version
   return loaded;
 }
 
-const Likeness& LoadedVersion::likeness() const {
-  std::call_once(once_, [&] { likeness_ = std::make_unique<Likeness>(catalog, standing); });
-  return *likeness_;
+const ContentNeighbours& LoadedVersion::content_neighbours() const {
+  std::call_once(once_, [&] {
+    content_neighbours_ = std::make_unique<ContentNeighbours>(catalog, popularity);
+  });
+  return *content_neighbours_;
 }
 
 }  // namespace spare

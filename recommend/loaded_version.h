@@ -7,12 +7,12 @@
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
+#include "catalog/content_neighbours.h"
 #include "core/catalog.h"
 #include "core/sessions.h"
 #include "models/model.h"
-#include "recommend/likeness.h"
 #include "spare/v1/recommender.pb.h"
-#include "store/store.h"
+#include "storage/versions/store.h"
 
 namespace spare {
 
@@ -31,13 +31,13 @@ class LoadedVersion {
   bool Knows(std::string_view id) const { return catalog.Find(id) || listing.Find(id); }
 
   // Built at the first call, since many shops have no new items.
-  const Likeness& likeness() const;
+  const ContentNeighbours& content_neighbours() const;
 
   Catalog catalog;  // The trained items.
   Catalog listing;
   absl::Time listed_at = absl::InfinitePast();
   Ranking popular;  // All trained items, scored by log-odds.
-  std::vector<float> standing;
+  std::vector<float> popularity;
   bool collapse_repeats = false;
   size_t probes = 0;  // 0 if no index was loaded.
   std::unique_ptr<Model> model;
@@ -45,7 +45,7 @@ class LoadedVersion {
 
  private:
   mutable std::once_flag once_;
-  mutable std::unique_ptr<Likeness> likeness_;
+  mutable std::unique_ptr<ContentNeighbours> content_neighbours_;
 };
 
 }  // namespace spare

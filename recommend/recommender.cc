@@ -6,7 +6,7 @@
 #include "recommend/answer.h"
 #include "recommend/limits.h"
 #include "recommend/self_test.h"
-#include "scoring/cluster_index.h"
+#include "search/cluster_index.h"
 
 namespace spare {
 namespace {

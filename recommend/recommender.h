@@ -6,8 +6,8 @@
 #include <string_view>
 
 #include "absl/status/statusor.h"
+#include "catalog/inventory.h"
 #include "recommend/call.h"
-#include "recommend/inventory.h"
 #include "recommend/loaded_version.h"
 
 namespace spare {

@@ -4,9 +4,9 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "catalog/inventory.h"
 #include "core/item_mask.h"
 #include "recommend/call.h"
-#include "recommend/inventory.h"
 #include "spare/v1/recommender.pb.h"
 
 namespace spare {

@@ -4,5 +4,5 @@ spare_library(server
           OpenSSL::SSL opentelemetry-cpp::otlp_http_exporter opentelemetry-cpp::trace
           prometheus-cpp::core prometheus-cpp::pull)
 spare_embed(spare_server ../proto/spare/v1/catalog.proto ../proto/spare/v1/recommender.proto)
-set_source_files_properties(openapi.cc PROPERTIES
+set_source_files_properties(transport/openapi.cc PROPERTIES
   COMPILE_DEFINITIONS SPARE_VERSION="${PROJECT_VERSION}")

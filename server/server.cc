@@ -74,9 +74,9 @@ absl::Status Server::Prepare(const ServerOptions& options) {
   if (options.tls != TlsFiles()) {
     SPARE_ASSIGN_OR_RETURN(certificates_, Certificates::Open(options.tls, options.log));
   }
-  if (!options.shown_log.empty()) {
-    SPARE_ASSIGN_OR_RETURN(shown_log_,
-                           ShownLog::Open(options.shown_log, options.log_sessions, metrics_));
+  if (!options.impression_log.empty()) {
+    SPARE_ASSIGN_OR_RETURN(impression_log_, ImpressionLog::Open(options.impression_log,
+                                                                options.log_sessions, metrics_));
   }
   if (!options.otlp_endpoint.empty())
     tracer_ = std::make_unique<Tracer>(options.otlp_endpoint, options.trace_share, options.log);
@@ -123,9 +123,9 @@ absl::Status Server::Load(const ServerOptions& options) {
   batcher_ = std::make_unique<Batcher>(Batcher::Options{workers, Recommender::kBatchSize,
                                                         static_cast<size_t>(options.max_queued),
                                                         warm_up, Recommender::AnswerAll, observe});
-  api_ = std::make_unique<Api>(
-      Api::Parts{deployment_.get(), batcher_.get(), &metrics_, tracer_.get(), shown_log_.get()},
-      options.admin_token);
+  api_ = std::make_unique<Api>(Api::Parts{deployment_.get(), batcher_.get(), &metrics_,
+                                          tracer_.get(), impression_log_.get()},
+                               options.admin_token);
   return absl::OkStatus();
 }
 

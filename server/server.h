@@ -6,10 +6,10 @@
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
-#include "scoring/device.h"
-#include "server/listener.h"
-#include "server/reloader.h"
-#include "server/state_follower.h"
+#include "search/device.h"
+#include "server/runtime/reloader.h"
+#include "server/runtime/state_follower.h"
+#include "server/transport/listener.h"
 
 namespace spare {
 
@@ -37,7 +37,7 @@ struct ServerOptions {
   TlsFiles tls;
 
   Log log = [](auto&) {};
-  std::string shown_log;
+  std::string impression_log;
   bool log_sessions = false;
   std::string otlp_endpoint;
   double trace_share = 0.01;
@@ -79,7 +79,7 @@ class Server {
   Metrics metrics_;
   std::unique_ptr<Certificates> certificates_;
   std::unique_ptr<Tracer> tracer_;
-  std::unique_ptr<ShownLog> shown_log_;
+  std::unique_ptr<ImpressionLog> impression_log_;
   std::unique_ptr<Deployment> deployment_;
   std::unique_ptr<Api> api_;
   std::unique_ptr<Batcher> batcher_;

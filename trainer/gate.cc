@@ -32,14 +32,14 @@ constexpr double kNoise = 3;
 constexpr double kSeedNoise = 4;
 
 constexpr double kLeastShare =
-    0.5;  // Of the current version's lead, and of its items by popularity.
+    0.5;  // Of the current version's lift, and of its items by popularity.
 
 constexpr size_t kRecentVersions = 5;
 
 // The hit rate of `own` less that of `other`. Targets that the new version may not recommend are
 // left out, so that hiding a sold-out product does not count against it.
-std::optional<Verdict::Lead> LeadOver(const Evaluation& own, const Evaluation& other,
-                                      const Exam& exam) {
+std::optional<Verdict::Lift> LiftOver(const Evaluation& own, const Evaluation& other,
+                                      const EvaluationSet& evaluation_set) {
   struct Sum {
     double difference = 0;
     double examples = 0;
@@ -49,31 +49,31 @@ std::optional<Verdict::Lead> LeadOver(const Evaluation& own, const Evaluation& o
   };
   std::map<uint32_t, Sum> sessions;
   Sum all;
-  for (size_t next = 0; const Exam::Question& question : exam.questions()) {
-    if (question.is_repeat) continue;
+  for (size_t next = 0; const EvaluationSet::Example& example : evaluation_set.examples()) {
+    if (example.is_repeat) continue;
     const size_t i = next++;
-    if (exam.catalog().unavailable().Contains(question.target)) continue;
-    for (Sum* sum : {&sessions[question.session], &all}) {
+    if (evaluation_set.catalog().unavailable().Contains(example.target)) continue;
+    for (Sum* sum : {&sessions[example.session], &all}) {
       sum->difference += hit(own.discovery_outcomes[i]) - hit(other.discovery_outcomes[i]);
       sum->examples += 1;
     }
   }
   if (sessions.size() < kLeastSessions || all.examples < kLeastExamples) return std::nullopt;
-  Verdict::Lead lead;
-  lead.set_mean(all.difference / all.examples);
+  Verdict::Lift lift;
+  lift.set_mean(all.difference / all.examples);
   double squares = 1;  // Keeps a single differing example from counting as certain.
   for (const auto& [session, sum] : sessions)
-    squares += std::pow(sum.difference - lead.mean() * sum.examples, 2);
-  lead.set_error(std::sqrt(squares) / all.examples);
-  return lead;
+    squares += std::pow(sum.difference - lift.mean() * sum.examples, 2);
+  lift.set_error(std::sqrt(squares) / all.examples);
+  return lift;
 }
 
-bool IsClearlyBelow(const Verdict::Lead& lead) { return lead.mean() + kNoise * lead.error() < 0; }
+bool IsClearlyBelow(const Verdict::Lift& lift) { return lift.mean() + kNoise * lift.error() < 0; }
 
-void Weigh(const Verdict::Lead& lead, std::string_view other, Verdict& verdict) {
-  *(IsClearlyBelow(lead) ? verdict.add_refusals() : verdict.add_notes()) = absl::StrFormat(
-      "Its discovery hit rate is %.1f ± %.1f points %s that of %s.", 100 * std::abs(lead.mean()),
-      100 * kNoise * lead.error(), lead.mean() < 0 ? "below" : "above", other);
+void Weigh(const Verdict::Lift& lift, std::string_view other, Verdict& verdict) {
+  *(IsClearlyBelow(lift) ? verdict.add_refusals() : verdict.add_notes()) = absl::StrFormat(
+      "Its discovery hit rate is %.1f ± %.1f points %s that of %s.", 100 * std::abs(lift.mean()),
+      100 * kNoise * lift.error(), lift.mean() < 0 ? "below" : "above", other);
 }
 
 bool HasAttribute(const Catalog& catalog, std::string_view name) {
@@ -125,14 +125,14 @@ size_t Gate::CountSeenSessions() const {
   return std::ranges::upper_bound(log_.end_times, last) - log_.end_times.begin();
 }
 
-size_t Gate::SessionsToCheck(size_t most) const {
+size_t Gate::SessionsToHoldOut(size_t most) const {
   return unseen_ > 0 ? std::min(most, unseen_) : most;
 }
 
-Verdict Gate::Judge(const Training& training, const Exam& exam, std::span<const Evaluation> check,
-                    const LearnerOptions& options) const {
+Verdict Gate::Judge(const Training& training, const EvaluationSet& evaluation_set,
+                    std::span<const Evaluation> check, const LearnerOptions& options) const {
   Verdict verdict;
-  CompareWithBaseline(exam, check, verdict);
+  CompareWithBaseline(evaluation_set, check, verdict);
   std::vector<Training> recent = recent_;
   if (!current_.empty()) {
     const auto current = Recommender::Open(store_, current_, options.device, /*exact=*/true);
@@ -142,7 +142,7 @@ Verdict Gate::Judge(const Training& training, const Exam& exam, std::span<const 
         recent.front().set_available_items(catalog.size() - catalog.unavailable().count());
       CompareItems(**current, verdict);
       if (!check.empty())
-        CompareWithCurrent(exam, check.front(), *current, options.threads, verdict);
+        CompareWithCurrent(evaluation_set, check.front(), *current, options.threads, verdict);
     } else {
       verdict.add_notes(absl::StrCat(
           "It was not compared with the current version: ", current.status().message(), "."));
@@ -152,44 +152,45 @@ Verdict Gate::Judge(const Training& training, const Exam& exam, std::span<const 
   return verdict;
 }
 
-absl::Status JudgePublished(const Recommender::Shared& published, const Exam& exam,
-                            const Evaluation& checked, int threads, Verdict& verdict) {
-  SPARE_ASSIGN_OR_RETURN(const Evaluation own,
-                         Evaluate(SubjectOf(published), exam, std::array{kCutoff}, threads));
-  const std::optional<Verdict::Lead> lead = LeadOver(own, checked, exam);
-  if (lead && IsClearlyBelow(*lead)) {
+absl::Status JudgePublished(const Recommender::Shared& published,
+                            const EvaluationSet& evaluation_set, const Evaluation& checked,
+                            int threads, Verdict& verdict) {
+  SPARE_ASSIGN_OR_RETURN(const Evaluation own, Evaluate(SystemOf(published), evaluation_set,
+                                                        std::array{kCutoff}, threads));
+  const std::optional<Verdict::Lift> lift = LiftOver(own, checked, evaluation_set);
+  if (lift && IsClearlyBelow(*lift)) {
     verdict.add_refusals(absl::StrFormat(
         "As it would be served, after its last training and with any index, its discovery hit rate "
         "is %.1f points lower than in the check.",
-        -100 * lead->mean()));
+        -100 * lift->mean()));
   }
   return absl::OkStatus();
 }
 
-void Gate::CompareWithBaseline(const Exam& exam, std::span<const Evaluation> check,
-                               Verdict& verdict) const {
+void Gate::CompareWithBaseline(const EvaluationSet& evaluation_set,
+                               std::span<const Evaluation> check, Verdict& verdict) const {
   const auto popular = std::ranges::find(check, "popular", &Evaluation::model);
-  const std::optional<Verdict::Lead> lead =
-      popular == check.end() ? std::nullopt : LeadOver(check.front(), *popular, exam);
-  if (!lead) {
+  const std::optional<Verdict::Lift> lift =
+      popular == check.end() ? std::nullopt : LiftOver(check.front(), *popular, evaluation_set);
+  if (!lift) {
     verdict.add_notes("There is too little data in the check to judge its accuracy.");
     return;
   }
-  *verdict.mutable_lead() = *lead;
-  Weigh(*lead, "the popular baseline", verdict);
+  *verdict.mutable_lead() = *lift;
+  Weigh(*lift, "the popular baseline", verdict);
   const auto has_shrunk = [&](const Training& old) -> std::optional<std::string> {
-    const Verdict::Lead& before = old.verdict().lead();
-    const double error = std::hypot(lead->error(), kLeastShare * before.error());
-    if (before.mean() <= 0 || lead->mean() + kNoise * error >= kLeastShare * before.mean())
+    const Verdict::Lift& before = old.verdict().lead();
+    const double error = std::hypot(lift->error(), kLeastShare * before.error());
+    if (before.mean() <= 0 || lift->mean() + kNoise * error >= kLeastShare * before.mean())
       return std::nullopt;
     return absl::StrFormat(
-        "Its lead over the popular baseline is %.1f points, where the current version's was %.1f.",
-        100 * lead->mean(), 100 * before.mean());
+        "Its lift over the popular baseline is %.1f points, where the current version's was %.1f.",
+        100 * lift->mean(), 100 * before.mean());
   };
   RefuseIfUnlikeRecent(recent_, has_shrunk, verdict);
 }
 
-void Gate::CompareWithCurrent(const Exam& exam, const Evaluation& own,
+void Gate::CompareWithCurrent(const EvaluationSet& evaluation_set, const Evaluation& own,
                               const Recommender::Shared& current, int threads,
                               Verdict& verdict) const {
   std::string why_not = has_times_
@@ -197,13 +198,13 @@ void Gate::CompareWithCurrent(const Exam& exam, const Evaluation& own,
                             : "without times, it cannot be told which sessions that has seen";
   if (unseen_ > 0) {
     const absl::StatusOr<Evaluation> other =
-        Evaluate(SubjectOf(current), exam, std::array{kCutoff}, threads);
+        Evaluate(SystemOf(current), evaluation_set, std::array{kCutoff}, threads);
     if (!other.ok()) {
       why_not = other.status().message();
-    } else if (std::optional<Verdict::Lead> lead = LeadOver(own, *other, exam)) {
-      lead->set_error(
-          std::hypot(lead->error(), kSeedNoise / std::sqrt(log_.sessions.values().size())));
-      Weigh(*lead, "the current version", verdict);
+    } else if (std::optional<Verdict::Lift> lift = LiftOver(own, *other, evaluation_set)) {
+      lift->set_error(
+          std::hypot(lift->error(), kSeedNoise / std::sqrt(log_.sessions.values().size())));
+      Weigh(*lift, "the current version", verdict);
       return;
     }
   }
@@ -219,8 +220,8 @@ void Gate::CompareItems(const Recommender& current, Verdict& verdict) const {
   for (ItemIndex item = 0; item < old.catalog.size(); ++item) {
     if (old.catalog.unavailable().Contains(item)) continue;
     const std::optional<ItemIndex> same = log_.catalog.Find(old.catalog.id(item));
-    all += old.standing[item];
-    if (same && !log_.catalog.unavailable().Contains(*same)) kept += old.standing[item];
+    all += old.popularity[item];
+    if (same && !log_.catalog.unavailable().Contains(*same)) kept += old.popularity[item];
   }
   if (kept < kLeastShare * all) {
     verdict.add_refusals(

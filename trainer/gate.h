@@ -4,10 +4,10 @@
 #include <string>
 #include <vector>
 
-#include "data/event_log.h"
+#include "data/logs/event_log.h"
 #include "eval/evaluate.h"
 #include "models/model.h"
-#include "store/store.h"
+#include "storage/versions/store.h"
 
 namespace spare {
 
@@ -27,11 +27,11 @@ class Gate {
 
   // How many of the newest sessions to hold back, up to `most`. Where it can, this leaves out those
   // that the current version has learned from, so that the new model knows all that it did.
-  size_t SessionsToCheck(size_t most) const;
+  size_t SessionsToHoldOut(size_t most) const;
 
-  // `training` describes the log. `check` is the new model and then the baselines on `exam`, or
-  // empty.
-  store::v1::Verdict Judge(const store::v1::Training& training, const Exam& exam,
+  // `training` describes the log. `check` is the new model and then the baselines on
+  // `evaluation_set`, or empty.
+  store::v1::Verdict Judge(const store::v1::Training& training, const EvaluationSet& evaluation_set,
                            std::span<const Evaluation> check, const LearnerOptions& options) const;
 
  private:
@@ -39,9 +39,9 @@ class Gate {
   size_t CountSeenSessions() const;
 
   void CompareItems(const Recommender& current, store::v1::Verdict& verdict) const;
-  void CompareWithBaseline(const Exam& exam, std::span<const Evaluation> check,
+  void CompareWithBaseline(const EvaluationSet& evaluation_set, std::span<const Evaluation> check,
                            store::v1::Verdict& verdict) const;
-  void CompareWithCurrent(const Exam& exam, const Evaluation& own,
+  void CompareWithCurrent(const EvaluationSet& evaluation_set, const Evaluation& own,
                           const Recommender::Shared& current, int threads,
                           store::v1::Verdict& verdict) const;
 
@@ -57,7 +57,8 @@ class Gate {
 
 // The model goes on to learn from the sessions that it was `checked` on, so the version that is
 // published should do at least as well on them. Adds a refusal if it does clearly worse.
-absl::Status JudgePublished(const Recommender::Shared& published, const Exam& exam,
-                            const Evaluation& checked, int threads, store::v1::Verdict& verdict);
+absl::Status JudgePublished(const Recommender::Shared& published,
+                            const EvaluationSet& evaluation_set, const Evaluation& checked,
+                            int threads, store::v1::Verdict& verdict);
 
 }  // namespace spare

@@ -8,14 +8,14 @@
 #include "core/timestamps.h"
 #include "eval/baselines.h"
 #include "eval/presentation.h"
-#include "models/neural/first_stage.h"
+#include "models/nn/index_tuning.h"
+#include "models/nn/retriever.h"
 #include "recommend/recommender.h"
 #include "recommend/self_test.h"
-#include "scoring/cluster_index.h"
+#include "search/cluster_index.h"
 #include "trainer/curve_recorder.h"
 #include "trainer/gate.h"
 #include "trainer/log_checks.h"
-#include "trainer/search_effort.h"
 
 namespace spare {
 namespace {
@@ -24,16 +24,17 @@ constexpr size_t kMaxCheckTargets = 50;  // From each session.
 constexpr std::array kCutoffs = {10, 20};
 
 absl::StatusOr<std::vector<Evaluation>> Check(const EventLog& log, const History& older,
-                                              const Exam& exam, const Architecture& architecture,
-                                              Blobs blobs, const LearnerOptions& options) {
+                                              const EvaluationSet& evaluation_set,
+                                              const Architecture& architecture, Blobs blobs,
+                                              const LearnerOptions& options) {
   SPARE_ASSIGN_OR_RETURN(auto model, Recommender::OfLearned(architecture.name, std::move(blobs),
                                                             log.catalog, older, options.device));
-  SPARE_ASSIGN_OR_RETURN(Evaluation own,
-                         Evaluate(SubjectOf(std::move(model)), exam, kCutoffs, options.threads));
+  SPARE_ASSIGN_OR_RETURN(Evaluation own, Evaluate(SystemOf(std::move(model)), evaluation_set,
+                                                  kCutoffs, options.threads));
 
-  SPARE_ASSIGN_OR_RETURN(
-      std::vector<Evaluation> all,
-      EvaluateBaselines(log.catalog, older, architecture.name, exam, kCutoffs, options.threads));
+  SPARE_ASSIGN_OR_RETURN(std::vector<Evaluation> all,
+                         EvaluateBaselines(log.catalog, older, architecture.name, evaluation_set,
+                                           kCutoffs, options.threads));
   all.insert(all.begin(), std::move(own));
   return all;
 }
@@ -48,7 +49,7 @@ absl::StatusOr<Recommender::Shared> CompleteVersion(const EventLog& log,
   if (log.listed_at) LoadedVersion::SaveListing(log.listing, *log.listed_at, blobs);
   size_t clusters = 0;
   if (history.items() >= job.index_from) {
-    SPARE_ASSIGN_OR_RETURN(clusters, FirstStage::AddIndex(options.seed, options.threads, blobs));
+    SPARE_ASSIGN_OR_RETURN(clusters, Retriever::AddIndex(options.seed, options.threads, blobs));
   }
   SPARE_ASSIGN_OR_RETURN(
       const auto model,
@@ -103,29 +104,29 @@ absl::StatusOr<Trained> TrainAndPublish(const EventLog& log, const Architecture&
   const absl::Time start = absl::Now();
   SPARE_RETURN_IF_ERROR(store.Prepare());
   const Gate gate(store, log);
-  Trained trained = {.checked_sessions = gate.SessionsToCheck(
-                         std::min<size_t>(log.sessions.size() / 10, job.check_sessions))};
+  Trained trained = {.validation_sessions = gate.SessionsToHoldOut(
+                         std::min<size_t>(log.sessions.size() / 10, job.validation_sessions))};
   store::v1::Training& training = trained.training;
   Describe(log, architecture, options, training);
   CurveRecorder recorder(progress, training);
   const std::unique_ptr<Learner> learner = architecture.make_learner(options);
 
-  const History older(log.sessions, log.sessions.size() - trained.checked_sessions);
-  const Exam exam(log.catalog, log.sessions, older.size(), kMaxCheckTargets);
-  if (trained.checked_sessions > 0) {
+  const History older(log.sessions, log.sessions.size() - trained.validation_sessions);
+  const EvaluationSet evaluation_set(log.catalog, log.sessions, older.size(), kMaxCheckTargets);
+  if (trained.validation_sessions > 0) {
     SPARE_ASSIGN_OR_RETURN(Blobs early, learner->Learn(older, recorder));
-    SPARE_ASSIGN_OR_RETURN(trained.check,
-                           Check(log, older, exam, architecture, std::move(early), options));
-    for (const Evaluation& evaluation : trained.check)
+    SPARE_ASSIGN_OR_RETURN(trained.validation, Check(log, older, evaluation_set, architecture,
+                                                     std::move(early), options));
+    for (const Evaluation& evaluation : trained.validation)
       *training.add_held_out() = ToHeldOut(evaluation);
   }
-  *training.mutable_verdict() = gate.Judge(training, exam, trained.check, options);
+  *training.mutable_verdict() = gate.Judge(training, evaluation_set, trained.validation, options);
   SPARE_ASSIGN_OR_RETURN(Blobs blobs, learner->Learn(History(log.sessions), recorder));
   SPARE_ASSIGN_OR_RETURN(Recommender::Shared served,
                          CompleteVersion(log, architecture, options, job, training, blobs));
-  if (!trained.check.empty()) {
-    SPARE_RETURN_IF_ERROR(JudgePublished(served, exam, trained.check.front(), options.threads,
-                                         *training.mutable_verdict()));
+  if (!trained.validation.empty()) {
+    SPARE_RETURN_IF_ERROR(JudgePublished(served, evaluation_set, trained.validation.front(),
+                                         options.threads, *training.mutable_verdict()));
   }
   served.reset();
   training.mutable_verdict()->set_forced(job.force && IsRefused(training));

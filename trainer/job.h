@@ -6,17 +6,17 @@
 
 #include "absl/status/statusor.h"
 #include "core/progress.h"
-#include "data/event_log.h"
+#include "data/logs/event_log.h"
 #include "eval/evaluate.h"
 #include "models/model.h"
 #include "spare/store/v1/version.pb.h"
-#include "store/store.h"
+#include "storage/versions/store.h"
 
 namespace spare {
 
 struct JobOptions {
-  // The check takes a tenth of the sessions, up to this many.
-  int check_sessions = 2000;
+  // Validation takes a tenth of the sessions, up to this many.
+  int validation_sessions = 2000;
 
   // A catalogue of this many items gets an index, which is to keep this share of an exact reply.
   int index_from = 100'000;
@@ -35,8 +35,8 @@ struct Trained {
 
   // The model, then the baselines, on the newest sessions before any of them had learned from
   // those. Empty if the log is too small to hold any back.
-  size_t checked_sessions = 0;
-  std::vector<Evaluation> check;
+  size_t validation_sessions = 0;
+  std::vector<Evaluation> validation;
 };
 
 // Trains a model on all but the newest sessions of `log`, checks it on those, lets it take them in

@@ -8,7 +8,7 @@
 #include "prometheus/gauge.h"
 #include "prometheus/registry.h"
 #include "prometheus/text_serializer.h"
-#include "store/files.h"
+#include "storage/versions/files.h"
 #include "trainer/gate.h"
 
 namespace spare {
@@ -35,7 +35,7 @@ void Describe(const absl::StatusOr<Trained>& outcome, absl::Duration took,
   set("sessions", "Sessions in its log.", outcome->training.sessions());
   set("events", "Events in its log.", static_cast<double>(outcome->training.events()));
   set("items", "Items in its log.", outcome->training.items());
-  for (const Evaluation& evaluation : outcome->check) {
+  for (const Evaluation& evaluation : outcome->validation) {
     set("discovery_hit_rate", "At 20, on the newest sessions.",
         evaluation.discovery.hit_rate.at(20).mean, {{"model", evaluation.model}});
   }

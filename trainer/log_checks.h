@@ -5,7 +5,7 @@
 #include <span>
 #include <string>
 
-#include "data/event_log.h"
+#include "data/logs/event_log.h"
 #include "spare/store/v1/version.pb.h"
 
 // The quality gate's tests of the log itself, which need no model.

@@ -49,8 +49,8 @@ class Baseline : public Model {
     return rankings;
   }
 
-  Lead Explain(const Query& query, ItemIndex item) const final {
-    return LeadTo(item, TrainedPart(query));
+  Explanation Explain(const Query& query, ItemIndex item) const final {
+    return ExplanationFor(item, TrainedPart(query));
   }
 
  protected:
@@ -59,7 +59,9 @@ class Baseline : public Model {
   // Weights, of 0 or more. `session` may be empty.
   virtual Scores Score(Session session) const = 0;
 
-  virtual Lead LeadTo(ItemIndex /*item*/, Session session) const { return {session.back(), {}}; }
+  virtual Explanation ExplanationFor(ItemIndex /*item*/, Session session) const {
+    return {session.back(), {}};
+  }
 
  private:
   static std::vector<ItemIndex> TrainedPart(const Query& query) {

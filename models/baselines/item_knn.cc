@@ -49,15 +49,15 @@ class ItemKnn : public Baseline {
     return model;
   }
 
-  Lead LeadTo(ItemIndex item, Session session) const override {
-    Lead lead = {session.back(), {}};
+  Explanation ExplanationFor(ItemIndex item, Session session) const override {
+    Explanation explanation = {session.back(), {}};
     float best = 0;
     ForEachLink(session, [&](ItemIndex source, const Link& link, float weight) {
       if (link.item != item || weight <= best) return;
       best = weight;
-      lead = {source, {link}};
+      explanation = {source, {link}};
     });
-    return lead;
+    return explanation;
   }
 
  private:

@@ -88,7 +88,7 @@ class SessionKnn : public Baseline {
     return model;
   }
 
-  Lead LeadTo(ItemIndex item, Session session) const override {
+  Explanation ExplanationFor(ItemIndex item, Session session) const override {
     ScoredItem best = {session.back(), 0};
     ForEachVote(session, [&](ItemIndex shared, ItemIndex voted, float weight) {
       if (voted == item && weight > best.score) best = {shared, weight};

@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "core/status.h"
-#include "models/spare/encoder_twin.h"
-#include "models/spare/evidence.h"
+#include "models/spare/feature_extractor.h"
+#include "models/spare/native_encoder.h"
 #include "models/spare/spare.h"
-#include "scoring/kernels.h"
+#include "search/kernels.h"
 
 namespace spare {
 namespace {
@@ -21,14 +21,14 @@ std::span<const ScoredItem> First(size_t count, std::span<const ScoredItem> rank
 
 // The first stage's best, then the session's own items, then the graph's best that are neither.
 std::vector<ItemIndex> Choose(const Query& query, std::span<const ScoredItem> best,
-                              const Evidence& evidence) {
+                              const FeatureExtractor& extractor) {
   std::vector<ItemIndex> items;
-  items.reserve(best.size() + evidence.distinct().size() + kFromGraph + kNewItems);
+  items.reserve(best.size() + extractor.distinct().size() + kFromGraph + kNewItems);
   for (const ScoredItem& scored : best) items.push_back(scored.item);
-  std::ranges::copy_if(evidence.distinct(), std::back_inserter(items),
+  std::ranges::copy_if(extractor.distinct(), std::back_inserter(items),
                        [&](ItemIndex item) { return query.mask.Allows(item); });
 
-  Ranking reached = evidence.ReachedBesides(items);
+  Ranking reached = extractor.ReachedBesides(items);
   std::erase_if(reached, [&](const ScoredItem& scored) { return !query.mask.Allows(scored.item); });
   if (!query.boosts.empty()) {
     for (ScoredItem& scored : reached)
@@ -41,7 +41,7 @@ std::vector<ItemIndex> Choose(const Query& query, std::span<const ScoredItem> be
 
 }  // namespace
 
-void CandidateSource::Save(const History& history, const LearnerOptions& options, Blobs& blobs) {
+void CandidateGenerator::Save(const History& history, const LearnerOptions& options, Blobs& blobs) {
   // Wider than the graph in the item vectors, since the ranker can learn what to ignore.
   constexpr size_t kWindow = 8;
   const LinkOptions links = {.window = options.settings.Count("ranker_graph") * kWindow,
@@ -49,18 +49,18 @@ void CandidateSource::Save(const History& history, const LearnerOptions& options
                              .max_links = 64,
                              .threads = options.threads};
   ItemGraph::Build(history, links, kFromGraph).Save(blobs);
-  PutArray<ItemTraits>("item_traits", MeasureItems(history), blobs);
+  PutArray<ItemStatistics>("item_traits", MeasureItems(history), blobs);
 }
 
-absl::StatusOr<CandidateSource> CandidateSource::Take(Blobs& blobs, Device device) {
-  CandidateSource source;
-  SPARE_ASSIGN_OR_RETURN(source.first_stage_, FirstStage::Take(blobs, device, MakeEncoderTwin));
+absl::StatusOr<CandidateGenerator> CandidateGenerator::Take(Blobs& blobs, Device device) {
+  CandidateGenerator source;
+  SPARE_ASSIGN_OR_RETURN(source.first_stage_, Retriever::Take(blobs, device, MakeNativeEncoder));
   SPARE_ASSIGN_OR_RETURN(source.graph_, ItemGraph::Take(blobs));
-  SPARE_ASSIGN_OR_RETURN(source.traits_, TakeArray<ItemTraits>("item_traits", blobs));
+  SPARE_ASSIGN_OR_RETURN(source.statistics_, TakeArray<ItemStatistics>("item_traits", blobs));
   return source;
 }
 
-absl::StatusOr<Candidates> CandidateSource::Gather(std::span<const Query> queries) const {
+absl::StatusOr<Candidates> CandidateGenerator::Gather(std::span<const Query> queries) const {
   // The session's items are candidates anyway, so the scan looks past them.
   std::vector<Query> searches(queries.begin(), queries.end());
   std::vector<size_t> references(queries.size());
@@ -87,7 +87,7 @@ absl::StatusOr<Candidates> CandidateSource::Gather(std::span<const Query> querie
     Ranking reference = results[references[q]].best;
     if (reference.empty()) {
       SPARE_ASSIGN_OR_RETURN(
-          reference, FirstStage::RetrieveNew(searches[references[q]], results[q], kFromFirstStage));
+          reference, Retriever::RetrieveNew(searches[references[q]], results[q], kFromFirstStage));
     }
     SPARE_RETURN_IF_ERROR(
         Add(queries[q], searches[q], results[q], First(kFromFirstStage, reference), candidates));
@@ -95,18 +95,18 @@ absl::StatusOr<Candidates> CandidateSource::Gather(std::span<const Query> querie
   return candidates;
 }
 
-absl::Status CandidateSource::Add(const Query& query, const Query& search,
-                                  const FirstStage::Result& found,
-                                  std::span<const ScoredItem> reference,
-                                  Candidates& candidates) const {
-  const Evidence evidence(Newest(query.session, kMaxEvents), graph_, traits_);
+absl::Status CandidateGenerator::Add(const Query& query, const Query& search,
+                                     const Retriever::Result& found,
+                                     std::span<const ScoredItem> reference,
+                                     Candidates& candidates) const {
+  const FeatureExtractor extractor(Newest(query.session, kMaxEvents), graph_, statistics_);
   Ranking& reserves = candidates.reserves.emplace_back();
   std::vector<ItemIndex> items;
   if (query.is_list) {
     items = query.mask.only()->items();
   } else {
     const auto best = First(kFromFirstStage, found.best);
-    items = Choose(query, best, evidence);
+    items = Choose(query, best, extractor);
     const auto others = std::span(items).subspan(best.size());
     std::ranges::copy_if(
         std::span(found.best).subspan(best.size()), std::back_inserter(reserves),
@@ -115,13 +115,13 @@ absl::Status CandidateSource::Add(const Query& query, const Query& search,
     const bool needs_reserves = query.k > items.size();
     SPARE_ASSIGN_OR_RETURN(
         const Ranking fresh,
-        FirstStage::RetrieveNew(search, found, kNewItems + (needs_reserves ? query.k : 0)));
+        Retriever::RetrieveNew(search, found, kNewItems + (needs_reserves ? query.k : 0)));
     for (size_t i = 0; i < fresh.size(); ++i)
       i < kNewItems ? items.push_back(fresh[i].item) : reserves.push_back(fresh[i]);
     if (fresh.size() > kNewItems) KeepBest(query.k, reserves);
   }
-  evidence.Describe(items, found.session_vector, reference,
-                    {first_stage_->vectors(), query.new_items}, candidates.features);
+  extractor.Describe(items, found.session_vector, reference,
+                     {first_stage_->vectors(), query.new_items}, candidates.features);
   candidates.items.Add(items);
   return absl::OkStatus();
 }

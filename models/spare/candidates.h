@@ -8,9 +8,9 @@
 #include "core/blobs.h"
 #include "graph/item_graph.h"
 #include "models/model.h"
-#include "models/neural/first_stage.h"
+#include "models/nn/retriever.h"
 #include "models/spare/features.h"
-#include "models/spare/item_traits.h"
+#include "models/spare/item_statistics.h"
 
 namespace spare {
 
@@ -25,7 +25,7 @@ struct Candidates {
 
 // Gathers candidates from the first stage, the session and the graph, and describes them. Training
 // and serving both get their features here. Safe to call from several threads.
-class CandidateSource {
+class CandidateGenerator {
  public:
   // The graph is searched from this many of a session's newest distinct items, each weighted this
   // much against the next newer.
@@ -34,23 +34,23 @@ class CandidateSource {
 
   // Writes all that Take reads besides the first stage. Its graph replaces the first stage's own.
   static void Save(const History& history, const LearnerOptions& options, Blobs& blobs);
-  static absl::StatusOr<CandidateSource> Take(Blobs& blobs, Device device);
+  static absl::StatusOr<CandidateGenerator> Take(Blobs& blobs, Device device);
 
   // A query's candidates do not depend on its k, and their features not on whether its mask allows
   // the session's own items. Boosts change the candidates, and no feature.
   absl::StatusOr<Candidates> Gather(std::span<const Query> queries) const;
 
-  const FirstStage& first_stage() const { return *first_stage_; }
+  const Retriever& first_stage() const { return *first_stage_; }
   const ItemGraph& graph() const { return graph_; }
 
  private:
   // `reference` is the ranking that the features compare items with.
-  absl::Status Add(const Query& query, const Query& search, const FirstStage::Result& found,
+  absl::Status Add(const Query& query, const Query& search, const Retriever::Result& found,
                    std::span<const ScoredItem> reference, Candidates& candidates) const;
 
-  std::unique_ptr<FirstStage> first_stage_;
+  std::unique_ptr<Retriever> first_stage_;
   ItemGraph graph_;
-  std::vector<ItemTraits> traits_;
+  std::vector<ItemStatistics> statistics_;
 };
 
 }  // namespace spare

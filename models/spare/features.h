@@ -50,7 +50,7 @@ struct Features {
   float log_linked_items;
   float linked_share;
 
-  // From the item: see ItemTraits.
+  // From the item: see ItemStatistics.
   float log_events;
   float log_sessions;
   float log_season_sessions;

@@ -4,10 +4,10 @@
 #include <memory>
 
 #include "core/status.h"
-#include "models/neural/first_stage_learner.h"
 #include "models/spare/candidates.h"
 #include "models/spare/ranker_learner.h"
 #include "models/spare/spare.h"
+#include "models/training/first_stage_trainer.h"
 
 namespace spare {
 namespace {
@@ -42,15 +42,16 @@ class TwoStageLearner : public FirstStageLearner {
  private:
   absl::Status LearnSecondStage(Blobs& first_stage, const History& history, size_t unseen,
                                 Progress& progress) override {
-    CandidateSource::Save(history.Oldest(unseen), options(), first_stage);
-    SPARE_ASSIGN_OR_RETURN(const auto source, CandidateSource::Take(first_stage, options().device));
+    CandidateGenerator::Save(history.Oldest(unseen), options(), first_stage);
+    SPARE_ASSIGN_OR_RETURN(const auto source,
+                           CandidateGenerator::Take(first_stage, options().device));
     SPARE_ASSIGN_OR_RETURN(ranker_, LearnRanker(source, history, unseen, options(), progress));
     return absl::OkStatus();
   }
 
   void SaveSecondStage(const History& history, Blobs& blobs) const override {
     blobs.insert(ranker_.begin(), ranker_.end());
-    CandidateSource::Save(history, options(), blobs);
+    CandidateGenerator::Save(history, options(), blobs);
   }
 
   Blobs ranker_;

@@ -1,24 +1,24 @@
 #include <algorithm>
 
 #include "core/status.h"
-#include "models/neural/lead.h"
-#include "models/neural/one_stage_model.h"
+#include "models/nn/explanation.h"
+#include "models/nn/one_stage_model.h"
 #include "models/spare/candidates.h"
-#include "models/spare/encoder_twin.h"
+#include "models/spare/native_encoder.h"
 #include "models/spare/ranker.h"
 #include "models/spare/spare.h"
-#include "scoring/kernels.h"
+#include "search/kernels.h"
 
 namespace spare {
 namespace {
 
 // Taken from a new item's log-odds. The ranker has never met one, and would let each pass for the
-// typical item of its likes.
-constexpr float kDoubt = 1;
+// typical item of its neighbours.
+constexpr float kColdStartPenalty = 1;
 
 class SpareModel : public Model {
  public:
-  SpareModel(CandidateSource source, Ranker ranker)
+  SpareModel(CandidateGenerator source, Ranker ranker)
       : source_(std::move(source)), ranker_(std::move(ranker)) {}
 
   absl::StatusOr<std::vector<Ranking>> Recommend(std::span<const Query> queries) const override {
@@ -31,7 +31,7 @@ class SpareModel : public Model {
       Ranking& ranking = rankings[q];
       ranking.reserve(candidates.items[q].size());
       for (size_t i = candidates.items.offset(q); const ItemIndex item : candidates.items[q]) {
-        const float score = scores[i++] - (item < trained ? 0 : kDoubt);
+        const float score = scores[i++] - (item < trained ? 0 : kColdStartPenalty);
         ranking.push_back({item, Boosted({item, score}, queries[q].boosts)});
       }
       kernels::SortBest(queries[q].k, ranking);
@@ -40,23 +40,23 @@ class SpareModel : public Model {
     return rankings;
   }
 
-  Lead Explain(const Query& query, ItemIndex item) const override {
-    return FindLead(Newest(query.session, kMaxEvents), item, source_.graph(),
-                    {*vectors(), query.new_items});
+  Explanation Explain(const Query& query, ItemIndex item) const override {
+    return FindExplanation(Newest(query.session, kMaxEvents), item, source_.graph(),
+                           {*vectors(), query.new_items});
   }
 
   const ItemVectors* vectors() const override { return &source_.first_stage().vectors(); }
 
  private:
-  CandidateSource source_;
+  CandidateGenerator source_;
   Ranker ranker_;
 };
 
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Model>> LoadSpare(Blobs& blobs, Device device) {
-  if (!Ranker::IsIn(blobs)) return LoadOneStage(blobs, device, MakeEncoderTwin);
-  SPARE_ASSIGN_OR_RETURN(CandidateSource source, CandidateSource::Take(blobs, device));
+  if (!Ranker::IsIn(blobs)) return LoadOneStage(blobs, device, MakeNativeEncoder);
+  SPARE_ASSIGN_OR_RETURN(CandidateGenerator source, CandidateGenerator::Take(blobs, device));
   SPARE_ASSIGN_OR_RETURN(Ranker ranker, Ranker::Take(blobs));
   return std::make_unique<SpareModel>(std::move(source), std::move(ranker));
 }

@@ -1,8 +1,8 @@
 #include "models/spare/ranker.h"
 
 #include "core/status.h"
-#include "models/neural/script.h"
-#include "scoring/tensors.h"
+#include "models/nn/script.h"
+#include "search/tensors.h"
 
 namespace spare {
 

@@ -5,8 +5,8 @@
 
 #include "absl/status/statusor.h"
 #include "core/blobs.h"
+#include "models/nn/dense.h"
 #include "models/spare/features.h"
-#include "scoring/dense.h"
 
 namespace spare {
 

@@ -12,12 +12,12 @@
 
 #include "core/status.h"
 #include "core/threads.h"
-#include "models/neural/adam.h"
-#include "models/neural/examples.h"
-#include "models/neural/random.h"
-#include "models/neural/script.h"
+#include "models/nn/script.h"
 #include "models/spare/spare.h"
-#include "scoring/tensors.h"
+#include "models/training/examples.h"
+#include "models/training/layers/adam.h"
+#include "models/training/layers/random.h"
+#include "search/tensors.h"
 
 namespace spare {
 namespace {
@@ -38,7 +38,7 @@ constexpr Features kPrior = {
 };
 
 // One example's candidates, among which is its target.
-struct Lesson {
+struct RankingGroup {
   at::Tensor features;  // In half precision, which halves the trainer's largest use of memory.
   int64_t target;
 };
@@ -60,9 +60,9 @@ Script NewRanker(Random& random, at::Device device) {
           device};
 }
 
-absl::StatusOr<std::vector<Lesson>> PrepareLessons(const CandidateSource& source,
-                                                   const History& history,
-                                                   std::span<const Example> examples) {
+absl::StatusOr<std::vector<RankingGroup>> PrepareGroups(const CandidateGenerator& source,
+                                                        const History& history,
+                                                        std::span<const Example> examples) {
   // Items that are newer than the source are skipped, as they are in a request.
   const size_t known = source.first_stage().vectors().size();
   std::vector<Query> queries;
@@ -78,8 +78,8 @@ absl::StatusOr<std::vector<Lesson>> PrepareLessons(const CandidateSource& source
   }
   SPARE_ASSIGN_OR_RETURN(const Candidates candidates, source.Gather(queries));
 
-  return Catching("preparing examples", [&]() -> absl::StatusOr<std::vector<Lesson>> {
-    std::vector<Lesson> lessons;
+  return Catching("preparing examples", [&]() -> absl::StatusOr<std::vector<RankingGroup>> {
+    std::vector<RankingGroup> groups;
     for (size_t q = 0; q < queries.size(); ++q) {
       const std::span<const ItemIndex> items = candidates.items[q];
       const auto target = std::ranges::find(items, targets[q]);
@@ -88,52 +88,51 @@ absl::StatusOr<std::vector<Lesson>> PrepareLessons(const CandidateSource& source
           std::span(candidates.features).subspan(candidates.items.offset(q), items.size());
       const std::span flat(reinterpret_cast<const float*>(features.data()),
                            features.size() * kFeatureCount);
-      lessons.push_back({AsTensor(flat, at::kCPU).view({-1, kFeatureCount}).to(at::kHalf),
-                         target - items.begin()});
+      groups.push_back({AsTensor(flat, at::kCPU).view({-1, kFeatureCount}).to(at::kHalf),
+                        target - items.begin()});
     }
-    return lessons;
+    return groups;
   });
 }
 
-// Cross-entropy over each lesson's candidates.
-at::Tensor Loss(const Script& ranker, std::span<const Lesson> lessons) {
+// Cross-entropy over each group's candidates.
+at::Tensor Loss(const Script& ranker, std::span<const RankingGroup> groups) {
   int64_t widest = 0;
-  for (const Lesson& lesson : lessons) widest = std::max(widest, lesson.features.size(0));
+  for (const RankingGroup& group : groups) widest = std::max(widest, group.features.size(0));
   std::vector<at::Tensor> features;
   std::vector<int64_t> places;
   std::vector<int64_t> targets;
-  for (const Lesson& lesson : lessons) {
-    for (int64_t i = 0; i < lesson.features.size(0); ++i) {
+  for (const RankingGroup& group : groups) {
+    for (int64_t i = 0; i < group.features.size(0); ++i) {
       places.push_back(std::ssize(targets) * widest + i);
     }
-    features.push_back(lesson.features);
-    targets.push_back(lesson.target);
+    features.push_back(group.features);
+    targets.push_back(group.target);
   }
   const at::Device device = ranker.device();
   const at::Tensor scores = ranker.Run("forward", {at::cat(features).to(device, at::kFloat)});
-  const at::Tensor padded = at::full({std::ssize(lessons) * widest},
+  const at::Tensor padded = at::full({std::ssize(groups) * widest},
                                      std::numeric_limits<float>::lowest(), scores.options())
                                 .index_copy(0, CopyToTensor(places, device), scores);
   return at::cross_entropy_loss(padded.view({-1, widest}), CopyToTensor(targets, device));
 }
 
-void Train(const Script& ranker, std::vector<Lesson> lessons, const Settings& settings,
+void Train(const Script& ranker, std::vector<RankingGroup> groups, const Settings& settings,
            Random& random, Progress& progress) {
-  const size_t batch = std::clamp<size_t>(lessons.size() / 100, 16, 128);
-  const size_t steps_in_pass = (lessons.size() + batch - 1) / batch;
+  const size_t batch = std::clamp<size_t>(groups.size() / 100, 16, 128);
+  const size_t steps_in_pass = (groups.size() + batch - 1) / batch;
   const auto steps =
       static_cast<size_t>(settings.Number("ranker_epochs") * static_cast<float>(steps_in_pass));
-  constexpr float kLessonsForFullRate = 4000;
-  const float rate =
-      1e-2F * std::min(1.0F, static_cast<float>(lessons.size()) / kLessonsForFullRate);
+  constexpr float kGroupsForFullRate = 4000;
+  const float rate = 1e-2F * std::min(1.0F, static_cast<float>(groups.size()) / kGroupsForFullRate);
   Adam adam(ranker.parameters());
   progress.Begin("ranker", steps);
   for (size_t step = 0; step < steps; ++step) {
     const size_t part = step % steps_in_pass;
-    if (part == 0) std::ranges::shuffle(lessons, random.engine());
-    const size_t begin = part * lessons.size() / steps_in_pass;
-    const size_t end = (part + 1) * lessons.size() / steps_in_pass;
-    const at::Tensor loss = Loss(ranker, std::span(lessons).subspan(begin, end - begin));
+    if (part == 0) std::ranges::shuffle(groups, random.engine());
+    const size_t begin = part * groups.size() / steps_in_pass;
+    const size_t end = (part + 1) * groups.size() / steps_in_pass;
+    const at::Tensor loss = Loss(ranker, std::span(groups).subspan(begin, end - begin));
     loss.backward();
     adam.Step({ScheduledRate(rate, step, steps), 1e-5F});
     progress.Step(loss.item<float>());
@@ -143,7 +142,7 @@ void Train(const Script& ranker, std::vector<Lesson> lessons, const Settings& se
 
 }  // namespace
 
-absl::StatusOr<Blobs> LearnRanker(const CandidateSource& source, const History& history,
+absl::StatusOr<Blobs> LearnRanker(const CandidateGenerator& source, const History& history,
                                   size_t unseen, const LearnerOptions& options,
                                   Progress& progress) {
   constexpr size_t kChunk = 64;
@@ -152,21 +151,22 @@ absl::StatusOr<Blobs> LearnRanker(const CandidateSource& source, const History& 
   std::ranges::shuffle(examples, random.engine());
   examples.resize(std::min(examples.size(), options.settings.Count("ranker_examples")));
 
-  std::vector<absl::StatusOr<std::vector<Lesson>>> chunks((examples.size() + kChunk - 1) / kChunk);
+  std::vector<absl::StatusOr<std::vector<RankingGroup>>> chunks((examples.size() + kChunk - 1) /
+                                                                kChunk);
   ParallelFor(chunks.size(), options.threads, [&](size_t chunk, int /*thread*/) {
     SetTensorThreads(1);
     const auto rest = std::span(examples).subspan(chunk * kChunk);
-    chunks[chunk] = PrepareLessons(source, history, rest.first(std::min(kChunk, rest.size())));
+    chunks[chunk] = PrepareGroups(source, history, rest.first(std::min(kChunk, rest.size())));
   });
   SetTensorThreads(options.threads);
-  std::vector<Lesson> lessons;
+  std::vector<RankingGroup> groups;
   for (auto& chunk : chunks) {
     SPARE_RETURN_IF_ERROR(chunk.status());
-    std::ranges::move(*chunk, std::back_inserter(lessons));
+    std::ranges::move(*chunk, std::back_inserter(groups));
   }
 
   const Script ranker = NewRanker(random, TorchDevice(options.device));
-  Train(ranker, std::move(lessons), options.settings, random, progress);
+  Train(ranker, std::move(groups), options.settings, random, progress);
   Blobs blobs;
   ranker.Save("ranker", blobs);
   return blobs;

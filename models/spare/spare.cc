@@ -2,9 +2,9 @@
 
 #include <array>
 
-#include "models/contrastive/miner.h"
-#include "models/neural/convolution.h"
-#include "models/neural/training_settings.h"
+#include "models/training/layers/convolution.h"
+#include "models/training/losses/miner.h"
+#include "models/training/training_settings.h"
 
 namespace spare {
 namespace {

@@ -5,10 +5,10 @@
 #include <array>
 #include <cmath>
 
-#include "models/neural/convolution.h"
-#include "models/neural/first_stage_learner.h"
-#include "models/neural/one_stage_model.h"
-#include "models/neural/training_settings.h"
+#include "models/nn/one_stage_model.h"
+#include "models/training/first_stage_trainer.h"
+#include "models/training/layers/convolution.h"
+#include "models/training/training_settings.h"
 
 namespace spare {
 namespace {

@@ -1,4 +1,4 @@
-#include "data/event_log.h"
+#include "data/logs/event_log.h"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "data/item_file.h"
+#include "data/feeds/item_file.h"
 
 #include "tests/support/support.h"
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/status.h"
-#include "data/event_log.h"
+#include "data/logs/event_log.h"
 #include "tests/support/support.h"
 
 namespace spare {

@@ -1,4 +1,4 @@
-#include "data/times.h"
+#include "data/formats/times.h"
 
 #include <algorithm>
 #include <random>

@@ -13,10 +13,10 @@ namespace {
 using testing::HasSubstr;
 
 // Knows a, b, c and d, and ranks them so. Notes what it is asked.
-Subject Alphabetical(Ids& asked) {
-  Subject subject;
-  subject.info.set_items(4);
-  subject.ask = [&asked](const v1::BatchRecommendRequest& batch) {
+SystemUnderTest Alphabetical(Ids& asked) {
+  SystemUnderTest system;
+  system.info.set_items(4);
+  system.ask = [&asked](const v1::BatchRecommendRequest& batch) {
     const Ids known = {"a", "b", "c", "d"};
     v1::BatchRecommendResponse results;
     for (const v1::RecommendRequest& request : batch.requests()) {
@@ -36,14 +36,14 @@ Subject Alphabetical(Ids& asked) {
     }
     return results;
   };
-  return subject;
+  return system;
 }
 
 TEST(Evaluate, MatchesFiguresWorkedOnPaper) {
   const EventLog log = LogOf({"a b a", "b z", "a a a a a c"});
   Ids asked;
-  const Evaluation result = Must(
-      Evaluate(Alphabetical(asked), Exam(log.catalog, log.sessions, 0, 2), std::array{1, 2}, 1));
+  const Evaluation result = Must(Evaluate(
+      Alphabetical(asked), EvaluationSet(log.catalog, log.sessions, 0, 2), std::array{1, 2}, 1));
   EXPECT_EQ(asked, (Ids{"a", "a b", "b", "a a a a", "a a a a a"}));
 
   // The targets b, a, z, a and c stand at 2, 1, nowhere, 1 and 3.
@@ -66,10 +66,11 @@ TEST(Evaluate, MatchesFiguresWorkedOnPaper) {
 
 TEST(Evaluate, TestSessionsDoNotInformEachOther) {
   const EventLog test = GenerateShop({.sessions = 40, .seed = 5});
-  const Subject subject = SubjectOf(Shop().recommender);
+  const SystemUnderTest system = SystemOf(Shop().recommender);
   const auto reciprocal_ranks = [&](const EventLog& log) {
     const Accuracy all =
-        Must(Evaluate(subject, Exam(log.catalog, log.sessions, 0, SIZE_MAX), std::array{20}, 2))
+        Must(Evaluate(system, EvaluationSet(log.catalog, log.sessions, 0, SIZE_MAX), std::array{20},
+                      2))
             .overall;
     return all.mrr.at(20).mean * static_cast<double>(all.examples);
   };
@@ -95,11 +96,12 @@ TEST(Overlap, FindsTrainingSessionsAndNotFreshOnes) {
 TEST(Report, UsersTextStaysText) {
   const std::string hostile = "<script>{{x}}\"&";
   const TrainedModel model(LogOf({hostile + " b", "b " + hostile}));
-  const Subject subject = SubjectOf(model.recommender);
-  const Exam exam(model.log.catalog, model.log.sessions, 0, 1);
-  const Findings findings = {{Must(Evaluate(subject, exam, std::array{20}, 1))}};
-  const std::string page = Must(RenderReport(
-      subject, exam, findings, Must(ReadTrainingRecord(model.store, model.trained.version))));
+  const SystemUnderTest system = SystemOf(model.recommender);
+  const EvaluationSet evaluation_set(model.log.catalog, model.log.sessions, 0, 1);
+  const Findings findings = {{Must(Evaluate(system, evaluation_set, std::array{20}, 1))}};
+  const std::string page =
+      Must(RenderReport(system, evaluation_set, findings,
+                        Must(ReadTrainingRecord(model.store, model.trained.version))));
   EXPECT_THAT(page, HasSubstr("&lt;script&gt;{{x}}&quot;&amp;"));
   EXPECT_THAT(page, testing::Not(HasSubstr("<script")));
   EXPECT_THAT(page, HasSubstr("class=\"bar own\""));

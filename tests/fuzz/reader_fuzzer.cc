@@ -9,8 +9,8 @@
 #include "absl/log/absl_check.h"
 #include "core/status.h"
 #include "core/text.h"
-#include "data/event_log.h"
-#include "data/item_file.h"
+#include "data/feeds/item_file.h"
+#include "data/logs/event_log.h"
 
 namespace spare {
 namespace {

@@ -1,9 +1,9 @@
 #include <cmath>
 #include <set>
 
-#include "models/contrastive/miner.h"
-#include "models/contrastive/similarity.h"
-#include "models/neural/side_information.h"
+#include "models/training/layers/side_information.h"
+#include "models/training/losses/miner.h"
+#include "models/training/losses/similarity.h"
 #include "tests/support/support.h"
 
 namespace spare {

@@ -1,10 +1,10 @@
 #include "data/generated_shop.h"
-#include "models/neural/first_stage.h"
-#include "models/neural/first_stage_learner.h"
-#include "models/neural/training_loop.h"
+#include "models/nn/retriever.h"
 #include "models/registry.h"
-#include "scoring/kernels.h"
-#include "scoring/tensors.h"
+#include "models/training/first_stage_trainer.h"
+#include "models/training/training_loop.h"
+#include "search/kernels.h"
+#include "search/tensors.h"
 #include "tests/support/support.h"
 
 namespace spare {
@@ -38,7 +38,7 @@ TEST_P(Exported, ScoresAsItDidInTraining) {
 
   Blobs blobs;
   weights.Save(blobs);
-  const auto stage = Must(FirstStage::Take(blobs, Device::kCpu));
+  const auto stage = Must(Retriever::Take(blobs, Device::kCpu));
   for (size_t i = 0; i < phase.examples.size(); i += 7) {
     const Session prefix = phase.examples[i].prefix(history);
     const ItemIndex target = phase.examples[i].target(history);

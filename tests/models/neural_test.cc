@@ -7,14 +7,14 @@
 #include <numeric>
 
 #include "hwy/targets.h"
-#include "models/contrastive/loss.h"
-#include "models/neural/convolution.h"
-#include "models/neural/embeddings.h"
-#include "models/neural/full_softmax.h"
-#include "models/neural/item_table.h"
-#include "models/neural/random.h"
-#include "models/neural/sampled_softmax.h"
-#include "scoring/tensors.h"
+#include "models/training/layers/convolution.h"
+#include "models/training/layers/embeddings.h"
+#include "models/training/layers/item_table.h"
+#include "models/training/layers/random.h"
+#include "models/training/losses/contrastive_loss.h"
+#include "models/training/losses/full_softmax.h"
+#include "models/training/losses/sampled_softmax.h"
+#include "search/tensors.h"
 #include "tests/support/support.h"
 
 namespace spare {
@@ -57,10 +57,10 @@ TEST_F(Neural, ASampleOfAllItemsGivesTheFullSoftmax) {
   const Session sample = softmax.Draw(random_);
   ASSERT_EQ(sample.size(), items_);
 
-  Rows<ItemIndex> not_rivals;
-  for (const ItemIndex& target : targets) not_rivals.Add({&target, 1});
+  Rows<ItemIndex> excluded_negatives;
+  for (const ItemIndex& target : targets) excluded_negatives.Add({&target, 1});
   const at::Tensor loss =
-      softmax.Loss(sessions, RowsOf(table, targets), RowsOf(table, sample), not_rivals);
+      softmax.Loss(sessions, RowsOf(table, targets), RowsOf(table, sample), excluded_negatives);
   loss.backward();
   const at::Tensor gradient = std::exchange(sessions.mutable_grad(), {});
   const at::Tensor full =
@@ -75,14 +75,14 @@ TEST_F(Neural, ASmallSampleEstimatesTheSumOverRivalsWithoutBias) {
   const at::Tensor table = random_.Uniform({items_, 4}, 1);
   const at::Tensor session = random_.Uniform({1, 4}, 1);
   const at::Tensor target = session.mul(0);  // So that the loss is log(1 + the sum).
-  const Rows<ItemIndex> not_rivals({0, 2}, {0, 1});
+  const Rows<ItemIndex> excluded_negatives({0, 2}, {0, 1});
   constexpr int kDraws = 4000;
   double mean = 0;
   for (int draw = 0; draw < kDraws; ++draw) {
     const Session sample = softmax.Draw(random_);
     ASSERT_NEAR(static_cast<double>(sample.size()), 10, 1);
-    mean += std::expm1(
-                softmax.Loss(session, target, RowsOf(table, sample), not_rivals).item<double>()) /
+    mean += std::expm1(softmax.Loss(session, target, RowsOf(table, sample), excluded_negatives)
+                           .item<double>()) /
             kDraws;
   }
   const auto expected = session.mm(table.slice(0, 2).t()).exp().sum().item<double>();
@@ -164,12 +164,12 @@ TEST_F(Neural, TheFullSoftmaxMatchesAutogradOnEveryInstructionSet) {
       const at::Tensor sessions =
           random_.Uniform({1 + static_cast<int64_t>(engine_() % 70), width}, 1).requires_grad_();
       std::vector<int64_t> targets;
-      Rows<ItemIndex> not_rivals;
+      Rows<ItemIndex> excluded_negatives;
       const at::Tensor struck_out = table.new_zeros({sessions.size(0), items});
       for (int64_t s = 0; s < sessions.size(0); ++s) {
         const auto target = static_cast<ItemIndex>(engine_() % (items - 1));
         targets.push_back(target);
-        not_rivals.Add(std::vector{target, target + 1});
+        excluded_negatives.Add(std::vector{target, target + 1});
         struck_out[s][target + 1].fill_(-1e9);
       }
       const at::Tensor index = AsTensor(targets, at::kCPU);
@@ -177,7 +177,7 @@ TEST_F(Neural, TheFullSoftmaxMatchesAutogradOnEveryInstructionSet) {
 
       const auto [loss, gradient] =
           FullSoftmax(unit, 1 + round % 3)
-              .Loss(sessions, vectors().index_select(0, index), table.detach(), not_rivals);
+              .Loss(sessions, vectors().index_select(0, index), table.detach(), excluded_negatives);
       loss.backward();
       const at::Tensor of_table = std::exchange(table.mutable_grad(), {}).add(gradient);
       const at::Tensor of_sessions = std::exchange(sessions.mutable_grad(), {});

@@ -104,18 +104,18 @@ TEST(Recommender, ReturnsTheAttributesAskedFor) {
     EXPECT_THAT(item.attributes(), ElementsAre(testing::Pair("brand", brand)));
   }
   request.add_return_attributes("colour");
-  EXPECT_THAT(SubjectOf(Shop().recommender).AskOne(request),
+  EXPECT_THAT(SystemOf(Shop().recommender).AskOne(request),
               IsBadInput("'colour', but the items have name, category, brand, price"));
 }
 
 TEST(Recommender, RequestsAtALimitAreAnsweredAndThosePastItRefused) {
-  const Subject subject = SubjectOf(Shop().recommender);
-  ASSERT_OK(subject.AskOne(RequestFor(Ids(10000, "P1001"), 1000)));
-  ASSERT_OK(subject.AskOne(RequestFor({std::string(1024, 'x')})));
-  EXPECT_THAT(subject.AskOne(RequestFor({}, 1001)), IsBadInput("k is 1001"));
-  EXPECT_THAT(subject.AskOne(RequestFor(Ids(10001, "P1001"))),
+  const SystemUnderTest system = SystemOf(Shop().recommender);
+  ASSERT_OK(system.AskOne(RequestFor(Ids(10000, "P1001"), 1000)));
+  ASSERT_OK(system.AskOne(RequestFor({std::string(1024, 'x')})));
+  EXPECT_THAT(system.AskOne(RequestFor({}, 1001)), IsBadInput("k is 1001"));
+  EXPECT_THAT(system.AskOne(RequestFor(Ids(10001, "P1001"))),
               IsBadInput("session.events has 10001"));
-  EXPECT_THAT(subject.AskOne(RequestFor({"a", std::string(1025, 'x')})),
+  EXPECT_THAT(system.AskOne(RequestFor({"a", std::string(1025, 'x')})),
               IsBadInput("session.events[1].item_id"));
 }
 

@@ -84,12 +84,12 @@ TEST(Rules, ABadRuleIsRefusedByItsField) {
       {"boosts { factor: -1 condition { attribute: 'price' min: 1 } }", "boosts[0].factor is -1"},
       {"boosts { factor: nan condition { attribute: 'price' min: 1 } }", "boosts[0].factor is nan"},
   };
-  const Subject subject = SubjectOf(Shop().recommender);
+  const SystemUnderTest system = SystemOf(Shop().recommender);
   for (const auto& [rules, message] : cases)
-    EXPECT_THAT(subject.AskOne(TentRequest(rules)).status(), IsBadInput(message));
+    EXPECT_THAT(system.AskOne(TentRequest(rules)).status(), IsBadInput(message));
   v1::RecommendRequest many;
   for (int i = 0; i < 101; ++i) many.add_caps();
-  EXPECT_THAT(subject.AskOne(many).status(), IsBadInput("caps has 101"));
+  EXPECT_THAT(system.AskOne(many).status(), IsBadInput("caps has 101"));
 }
 
 }  // namespace

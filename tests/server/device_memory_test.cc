@@ -2,9 +2,9 @@
 
 #include <atomic>
 
-#include "client/client.h"
-#include "scoring/device_scorer.h"
-#include "server/reloader.h"
+#include "cli/client/client.h"
+#include "search/gpu/device_scorer.h"
+#include "server/runtime/reloader.h"
 #include "server/server.h"
 #include "tests/support/trained.h"
 
@@ -68,8 +68,7 @@ TEST(DeviceMemory, RunningOutDuringAReloadLeavesTheOldVersionServing) {
       Must(model.store.Publish(version.manifest.training(), version.blobs)).version;
   failures.wait(0);
   const v1::RecommendRequest request = RequestFor(model.SessionIds(0));
-  const v1::RecommendResponse reply =
-      Must(SubjectOf(deployment.serving()->current).AskOne(request));
+  const v1::RecommendResponse reply = Must(SystemOf(deployment.serving()->current).AskOne(request));
   EXPECT_EQ(reply.model_version(), model.trained.version);
   ExpectSameItems(reply, model.Ask(request));
 

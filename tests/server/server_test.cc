@@ -5,7 +5,7 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/strip.h"
-#include "client/client.h"
+#include "cli/client/client.h"
 #include "tests/support/trained.h"
 
 namespace spare {
@@ -111,7 +111,7 @@ TEST_F(Served, GetModelDescribesTheVersion) {
   EXPECT_EQ(model.version(), Shop().trained.version);
   EXPECT_EQ(model.items(), Shop().log.catalog.size());
   EXPECT_EQ(model.held_out(0).overall().hit_rate().at(20),
-            Shop().trained.check[0].overall.hit_rate.at(20).mean);
+            Shop().trained.validation[0].overall.hit_rate.at(20).mean);
 }
 
 TEST_F(Served, APortInUseIsRefused) {

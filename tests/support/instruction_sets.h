@@ -5,7 +5,7 @@
 
 #include "gtest/gtest.h"
 #include "hwy/targets.h"
-#include "scoring/kernels.h"
+#include "search/kernels.h"
 
 namespace spare {
 

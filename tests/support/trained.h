@@ -35,7 +35,7 @@ struct TrainedModel {
   }
 
   v1::RecommendResponse Ask(const v1::RecommendRequest& request) const {
-    return Must(SubjectOf(recommender).AskOne(request));
+    return Must(SystemOf(recommender).AskOne(request));
   }
 
   Ids SessionIds(size_t session) const { return IdsOf(log.catalog, log.sessions[session]); }
@@ -80,7 +80,7 @@ struct LiveShop {
   }
 
   v1::RecommendResponse Ask(const v1::RecommendRequest& request) const {
-    return Must(SubjectOf(recommender).AskOne(request));
+    return Must(SystemOf(recommender).AskOne(request));
   }
 
   v1::RecommendResponse Rank(const Ids& session, const Ids& ids) const {

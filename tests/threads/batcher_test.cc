@@ -1,4 +1,4 @@
-#include "server/batcher.h"
+#include "server/runtime/batcher.h"
 
 #include <atomic>
 #include <latch>

@@ -1,10 +1,10 @@
-#include "server/reloader.h"
+#include "server/runtime/reloader.h"
 
 #include <atomic>
 #include <thread>
 
 #include "absl/strings/str_join.h"
-#include "store/files.h"
+#include "storage/versions/files.h"
 #include "tests/support/trained.h"
 
 namespace spare {
@@ -69,7 +69,7 @@ class Reloading : public testing::Test {
   }
 
   std::string Recommended() const {
-    Ids ids = IdsOf(Must(SubjectOf(deployment_.serving()->current).AskOne(RequestFor({}))));
+    Ids ids = IdsOf(Must(SystemOf(deployment_.serving()->current).AskOne(RequestFor({}))));
     std::ranges::sort(ids);
     return absl::StrJoin(ids, " ");
   }
@@ -151,8 +151,7 @@ TEST_F(Reloading, ACanaryTakesItsShareAndKeepsItsShoppers) {
   EXPECT_NEAR(keyed, 2000, 250);
   EXPECT_NEAR(keyless, 2000, 250);
   ASSERT_OK(SetAvailable(false));
-  EXPECT_EQ(Must(SubjectOf(deployment_.serving()->canary).AskOne(RequestFor({}))).items().size(),
-            3);
+  EXPECT_EQ(Must(SystemOf(deployment_.serving()->canary).AskOne(RequestFor({}))).items().size(), 3);
 }
 
 TEST_F(Reloading, UpdatesAreWholeAndInForceWhileVersionsAreSwapped) {

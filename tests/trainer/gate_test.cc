@@ -90,7 +90,7 @@ TEST_F(Nights, OrdinaryNightsWithDriftAndNewProductsPass) {
     ASSERT_TRUE(trained.is_current) << VerdictText(trained.training.verdict());
     EXPECT_THAT(trained.training.verdict().notes(),
                 Contains(HasSubstr("that of the current version")));
-    EXPECT_EQ(trained.checked_sessions, kSessionsADay);
+    EXPECT_EQ(trained.validation_sessions, kSessionsADay);
   }
 }
 
@@ -98,7 +98,7 @@ TEST_F(Nights, BadExportsAreRefusedAndKeptUnlessForced) {
   ASSERT_OK(Train({}).status());
   constexpr int kNext = kDaysInLog + 1;
   ExpectRefused(Must(Train({.last_day = kNext, .shuffled = true})),
-                "lead over the popular baseline");
+                "lift over the popular baseline");
   ExpectRefused(Must(Train({.last_day = kNext, .one_session_in = 10})), "events, where");
   ExpectRefused(Must(Train({.last_day = kNext, .id_prefix = "sku-"})), "have the ids changed?");
   ExpectRefused(Must(Train({.last_day = kNext, .attribute = "maker"})), "'brand' has gone");
@@ -122,7 +122,7 @@ TEST_F(Nights, AnOldOrIncompleteExportIsRefusedAndTheNextIsNot) {
 TEST_F(Nights, OneOddNightIsNotTheMeasureButAPromotedChangeIs) {
   ASSERT_TRUE(TrainQuickly(Export().Log()).is_current);
   ASSERT_TRUE(TrainQuickly(Export{.last_day = 15, .copies = 3}.Log()).is_current);
-  EXPECT_TRUE(TrainQuickly(Export{.last_day = 16}.Log(), {.check_sessions = 0}).is_current);
+  EXPECT_TRUE(TrainQuickly(Export{.last_day = 16}.Log(), {.validation_sessions = 0}).is_current);
 
   ExpectRefused(TrainQuickly(Export{.last_day = 17, .days = 5}.Log()), "events, where");
   ASSERT_TRUE(TrainQuickly(Export{.last_day = 17, .days = 5}.Log(), {.force = true}).is_current);
@@ -136,7 +136,7 @@ TEST_F(Nights, AStoredEndInTheFutureSwitchesNothingOff) {
   const Trained next = TrainQuickly(Export{.last_day = kDaysInLog + 1}.Log(), {.promote = false});
   EXPECT_THAT(next.training.verdict().refusals(), testing::IsEmpty());
   EXPECT_THAT(next.training.verdict().notes(), Contains(HasSubstr("that of the current version")));
-  EXPECT_NEAR(next.checked_sessions, kSessionsADay, 10);
+  EXPECT_NEAR(next.validation_sessions, kSessionsADay, 10);
 }
 
 TEST_F(Nights, EvenAFirstVersionMustHaveSomethingToRecommend) {
@@ -181,7 +181,7 @@ TEST_F(Nights, WithoutTimesOneComparisonIsSkippedAndTheOtherStillHolds) {
   ASSERT_OK(Train({.has_times = false}).status());
   const Trained trained = Must(Train({.shuffled = true, .has_times = false}));
   EXPECT_THAT(trained.training.verdict().notes(), Contains(HasSubstr("skipped: without times")));
-  ExpectRefused(trained, "lead over the popular baseline");
+  ExpectRefused(trained, "lift over the popular baseline");
 }
 
 TEST_F(Nights, WithTooLittleDataItSaysSo) {

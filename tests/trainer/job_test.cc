@@ -35,7 +35,7 @@ TEST(Job, TheSameSeedAndThreadsGiveTheSameModel) {
 }
 
 TEST(Job, TheDefaultBeatsEveryBaselineOnTheGeneratedShop) {
-  const std::vector<Evaluation>& check = Shop().trained.check;
+  const std::vector<Evaluation>& check = Shop().trained.validation;
   ASSERT_EQ(check.size(), 5);
   for (const Evaluation& baseline : std::span(check).subspan(1)) {
     EXPECT_GT(check[0].overall.mrr.at(20).mean, baseline.overall.mrr.at(20).mean) << baseline.model;
@@ -49,10 +49,10 @@ TEST(Job, WithAFewDozenSessionsItIsNoWorseThanTheBaselines) {
   Ids oldest;
   for (size_t s = 0; s < 48; ++s)
     oldest.push_back(absl::StrJoin(IdsOf(whole.catalog, whole.sessions[s]), " "));
-  const Exam exam(whole.catalog, whole.sessions, oldest.size(), SIZE_MAX);
+  const EvaluationSet evaluation_set(whole.catalog, whole.sessions, oldest.size(), SIZE_MAX);
   const auto evaluate = [&](std::string_view name) {
     const TrainedModel model(LogOf(oldest), {.model = std::string(name)});
-    return Must(Evaluate(SubjectOf(model.recommender), exam, std::vector{20}, 2));
+    return Must(Evaluate(SystemOf(model.recommender), evaluation_set, std::vector{20}, 2));
   };
   const Evaluation own = evaluate("spare");
   for (const char* name : {"popular", "recent", "item-knn", "session-knn"}) {
@@ -70,7 +70,7 @@ TEST(Job, TheCheckHasNotSeenItsSessionsButThePublishedModelHas) {
   EventLog log = RandomLog(180, 60, random);
   for (int i = 0; i < 20; ++i) log.Add(std::vector<std::string_view>{"kettle", "tea"});
   const TrainedModel model(log);
-  for (const Evaluation& evaluation : model.trained.check) {
+  for (const Evaluation& evaluation : model.trained.validation) {
     EXPECT_EQ(evaluation.unknown_targets, 20);
     EXPECT_EQ(evaluation.overall.hit_rate.at(20).mean, 0);
   }
@@ -88,12 +88,12 @@ TEST(Job, TheSmallestLogsTrain) {
 TEST(Job, AnIndexGivesTheRecallThatItRecordsAndCanBeLeftOut) {
   const TrainedModel model(
       ShelvedLog(), {.settings = {"epochs=1", "ranker_examples=2000"},
-                     .job = {.check_sessions = 0, .index_from = 1000, .index_recall = 0.97}});
+                     .job = {.validation_sessions = 0, .index_from = 1000, .index_recall = 0.97}});
   const store::v1::Index& index = model.trained.training.index();
   ASSERT_GT(index.probes(), 0);
   EXPECT_EQ(model.recommender->Describe().index_recall(), index.recall());
-  const Subject exact =
-      SubjectOf(Must(Recommender::Open(model.store, model.trained.version, Device::kCpu, true)));
+  const SystemUnderTest exact =
+      SystemOf(Must(Recommender::Open(model.store, model.trained.version, Device::kCpu, true)));
   EXPECT_FALSE(exact.info.has_index_recall());
   double kept = 0;
   for (size_t s = 0; s < 500; ++s) {
@@ -110,7 +110,7 @@ TEST(Job, AnIndexGivesTheRecallThatItRecordsAndCanBeLeftOut) {
 TEST(Job, AnIndexThatWouldSaveLittleIsNotKept) {
   const TrainedModel model(Shop().log,
                            {.settings = {"epochs=0.01", "second_stage=0"},
-                            .job = {.check_sessions = 0, .index_from = 1, .index_recall = 1}});
+                            .job = {.validation_sessions = 0, .index_from = 1, .index_recall = 1}});
   EXPECT_FALSE(model.trained.training.has_index());
   EXPECT_FALSE(Must(model.store.Read(model.trained.version)).blobs.contains("index.centres.f32"));
 }
@@ -119,10 +119,10 @@ TEST(Job, AnIndexThatWouldSaveLittleIsNotKept) {
 TEST(Job, AModelTrainedWithTheGpusCodeIsAsGoodAndServesTheSameOnTheCpu) {
   const TrainedModel model(Shop().log,
                            {.device = ChooseDevice("cuda").value_or(Device::kCudaOnCpu)});
-  EXPECT_NEAR(model.trained.check[0].overall.hit_rate.at(20).mean,
-              Shop().trained.check[0].overall.hit_rate.at(20).mean, 0.03);
-  const Subject on_cpu =
-      SubjectOf(Must(Recommender::Open(model.store, model.trained.version, Device::kCpu)));
+  EXPECT_NEAR(model.trained.validation[0].overall.hit_rate.at(20).mean,
+              Shop().trained.validation[0].overall.hit_rate.at(20).mean, 0.03);
+  const SystemUnderTest on_cpu =
+      SystemOf(Must(Recommender::Open(model.store, model.trained.version, Device::kCpu)));
   for (size_t s = 0; s < 50; ++s) {
     const v1::RecommendRequest request = RequestFor(model.SessionIds(s));
     ExpectSameItems(Must(on_cpu.AskOne(request)), model.Ask(request));

@@ -1,0 +1,149 @@
+#include <cstdlib>
+#include <filesystem>
+#include <iostream>
+
+#include "absl/cleanup/cleanup.h"
+#include "absl/strings/str_format.h"
+#include "cli/client/client.h"
+#include "cli/commands/command.h"
+#include "cli/commands/stop_signal.h"
+#include "cli/flags/shared_flags.h"
+#include "cli/output/output.h"
+#include "cli/output/progress.h"
+#include "core/status.h"
+#include "data/generated_shop.h"
+#include "eval/presentation.h"
+#include "models/registry.h"
+#include "nlohmann/json.hpp"
+#include "server/server.h"
+#include "trainer/job.h"
+
+namespace spare {
+namespace {
+
+constexpr char kPage[] =
+#include "cli/commands/demo_page.html.inc"
+    ;
+
+class Demo : public Command {
+ public:
+  std::vector<Flag> Flags() override {
+    return {
+        {"--once", &once_, "Stop after the examples, and use free ports meanwhile"},
+        {"--listen", &addresses_.listen, "HOST:PORT for gRPC"},
+        {"--http", &addresses_.http, "HOST:PORT for HTTP, with a page to click through the shop"},
+        {"--metrics", &addresses_.metrics, "HOST:PORT for Prometheus"},
+        {"--admin-token-file", &token_file_,
+         "Turns live item updates on, for callers with the token in this file"},
+        ThreadsFlag(options_.threads),
+        DeviceFlag(device_)};
+  }
+
+  absl::Status Run() override {
+    SPARE_ASSIGN_OR_RETURN(options_.device, ChooseDevice(device_));
+    if (!token_file_.empty()) {
+      SPARE_ASSIGN_OR_RETURN(options_.admin_token, ReadToken(token_file_));
+    }
+    shop_ = GenerateShop({});
+    std::cout << absl::StreamFormat(
+                     "This shop and its shoppers are generated: %d products, %d sessions.\n\n",
+                     shop_.catalog.size(), shop_.sessions.size())
+              << std::flush;
+
+    // It goes through a store like any other model, in a folder that is gone afterwards.
+    options_.store = std::filesystem::temp_directory_path() / "spare-demo-XXXXXX";
+    if (mkdtemp(options_.store.data()) == nullptr)
+      return absl::ErrnoToStatus(errno, "cannot create " + options_.store);
+    const absl::Cleanup remove = [&] {
+      std::error_code ignored;
+      std::filesystem::remove_all(options_.store, ignored);
+    };
+    SPARE_RETURN_IF_ERROR(Train());
+
+    CatchStopSignals();
+    options_.addresses = once_ ? Addresses{"127.0.0.1:0", "127.0.0.1:0"} : addresses_;
+    options_.http.pages = {{"/", {"text/html; charset=utf-8", kPage}},
+                           {"/products.json", {"application/json", Products().dump()}}};
+    SPARE_ASSIGN_OR_RETURN(const auto server, Server::Start(options_));
+    const Client client(server->addresses().listen);
+    SPARE_RETURN_IF_ERROR(Show(client, {"Fellmark Classic Tent", "Fellmark Classic Sleeping Bag"}));
+    SPARE_RETURN_IF_ERROR(Show(client, {"Mokko Elite Espresso Machine"}));
+    SPARE_RETURN_IF_ERROR(Show(client, {}));
+
+    std::cout
+        << (once_ ? "\nWithout --once it keeps serving, with a page to click through the shop, and "
+                    "you can try:\n\n"
+                  : absl::StrFormat(
+                        "\nServing until Ctrl-C, with metrics at http://%s/metrics.\nClick through "
+                        "the shop at http://%s/ or try:\n\n",
+                        server->addresses().metrics, server->addresses().http))
+        << absl::StreamFormat(
+               R"(grpcurl -plaintext -d '{"session": {"events": [{"item_id": "%s"}]}, "k": 3, )"
+               R"("return_attributes": ["name"]}' %s spare.v1.Recommender/Recommend)"
+               "\n",
+               shop_.catalog.id(0), once_ ? addresses_.listen : server->addresses().listen)
+        << std::flush;
+    if (!once_) WaitForStopSignal();
+    return absl::OkStatus();
+  }
+
+ private:
+  absl::Status Train() const {
+    const Architecture& architecture = Architectures().front();
+    SPARE_ASSIGN_OR_RETURN(const Settings settings, Settings::Parse(architecture.settings, {}));
+    SPARE_ASSIGN_OR_RETURN(
+        const Trained trained,
+        TrainAndPublish(shop_, architecture, {settings, 1, options_.threads, options_.device},
+                        Store(options_.store), *MakeConsoleProgress()));
+    std::cout << "\nOn the newest sessions, before it learned from them (%):\n\n"
+              << ComparisonTable(trained.validation, 10);
+    return absl::OkStatus();
+  }
+
+  Json Products() const {
+    Json products;
+    for (ItemIndex item = 0; item < shop_.catalog.size(); ++item) {
+      Json product = {{"id", shop_.catalog.id(item)}};
+      for (const auto& [name, values] : shop_.catalog.attributes()) product[name] = values[item];
+      products.push_back(product);
+    }
+    return products;
+  }
+
+  absl::Status Show(const Client& client, const std::vector<std::string>& viewed) const {
+    const std::vector<std::string>& names = shop_.catalog.FindAttribute("name")->values;
+    const std::vector<std::string> attributes = {"name", "price"};
+    v1::RecommendRequest request;
+    request.set_k(5);
+    request.set_explain(true);
+    request.mutable_return_attributes()->Assign(attributes.begin(), attributes.end());
+    std::string story;
+    for (const std::string& name : viewed) {
+      const auto item = static_cast<ItemIndex>(std::ranges::find(names, name) - names.begin());
+      if (item == names.size()) return absl::InternalError("the generated shop has no " + name);
+      request.mutable_session()->add_events()->set_item_id(shop_.catalog.id(item));
+      absl::StrAppend(&story, story.empty() ? "" : ", then ", "the ", name);
+    }
+    SPARE_ASSIGN_OR_RETURN(const v1::RecommendResponse reply, client.Recommend(request));
+    std::cout << "\nFor a shopper who has viewed " << (viewed.empty() ? "nothing yet" : story)
+              << ":\n";
+    PrintItems(reply, attributes, [&](const std::string& id) {
+      const std::optional<ItemIndex> item = shop_.catalog.Find(id);
+      return item ? names[*item] : id;
+    });
+    return absl::OkStatus();
+  }
+
+  bool once_ = false;
+  Addresses addresses_ = {.http = "127.0.0.1:8080"};
+  ServerOptions options_;
+  std::string device_;
+  std::string token_file_;
+  EventLog shop_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> MakeDemo() { return std::make_unique<Demo>(); }
+
+}  // namespace spare

@@ -1,0 +1,159 @@
+#include <algorithm>
+#include <iostream>
+#include <optional>
+
+#include "absl/strings/str_format.h"
+#include "cli/commands/command.h"
+#include "cli/flags/log_flags.h"
+#include "cli/flags/shared_flags.h"
+#include "cli/flags/system_flags.h"
+#include "cli/output/log_summary.h"
+#include "cli/output/output.h"
+#include "core/status.h"
+#include "core/text.h"
+#include "core/timestamps.h"
+#include "eval/baselines.h"
+#include "eval/overlap.h"
+#include "eval/presentation.h"
+#include "eval/report.h"
+#include "eval/training_record.h"
+#include "nlohmann/json.hpp"
+#include "recommend/limits.h"
+#include "storage/versions/files.h"
+
+namespace spare {
+namespace {
+
+class Eval : public Command {
+ public:
+  std::vector<Flag> Flags() override {
+    return log_.With(system_.With({
+        {"--targets", &targets_, "Predict all events of a session but the first, or only the last"},
+        {.names = "-k,--k",
+         .value = &cutoffs_,
+         .help = "Cut-offs, such as 10,20",
+         .min = 1,
+         .max = kMaxK},
+        {"--baselines", &baselines_, "Add the baselines, trained on what the model learned from"},
+        {"--report", &report_, "Write an HTML page to this file"},
+        ThreadsFlag(threads_),
+        JsonFlag(json_),
+    }));
+  }
+
+  absl::Status Run() override {
+    if (targets_ != "all" && targets_ != "last") {
+      return BadInput("--targets must be all or last, not ", Quoted(targets_));
+    }
+    std::ranges::sort(cutoffs_);
+    SPARE_ASSIGN_OR_RETURN(const SystemUnderTest system, system_.Open(/*one_version=*/true));
+    SPARE_ASSIGN_OR_RETURN(const std::optional<TrainingRecord> record, ReadRecord(system));
+    SPARE_ASSIGN_OR_RETURN(const EventLog log, log_.Read(threads_));
+    std::cerr << SummaryText(log) << "\n";
+    Findings findings = {.warnings = OverlapWarnings(log, system.info, record)};
+    for (const std::string& warning : findings.warnings)
+      std::cerr << "Warning: " << warning << "\n";
+
+    const EvaluationSet evaluation_set(log.catalog, log.sessions, 0,
+                                       targets_ == "last" ? 1 : SIZE_MAX);
+    SPARE_ASSIGN_OR_RETURN(findings.evaluations.emplace_back(),
+                           Evaluate(system, evaluation_set, cutoffs_, threads_));
+    if (baselines_ && record) {
+      SPARE_ASSIGN_OR_RETURN(const auto others,
+                             EvaluateBaselines(record->catalog, History(record->sessions), "",
+                                               evaluation_set, cutoffs_, threads_));
+      findings.evaluations.insert(findings.evaluations.end(), others.begin(), others.end());
+    }
+    Print(system.info, findings);
+
+    if (report_.empty()) return absl::OkStatus();
+    SPARE_ASSIGN_OR_RETURN(const std::string page,
+                           RenderReport(system, evaluation_set, findings, record));
+    SPARE_RETURN_IF_ERROR(WriteFileDurably(report_, page));
+    std::cerr << "Wrote " << Printable(report_) << ".\n";
+    return absl::OkStatus();
+  }
+
+ private:
+  // A server does not hand out the sessions that it learned from. Its store has them.
+  absl::StatusOr<std::optional<TrainingRecord>> ReadRecord(const SystemUnderTest& system) const {
+    if (system_.store.empty()) {
+      if (!baselines_) return std::nullopt;
+      return BadInput(
+          "--baselines learn from the version's own sessions; add --store beside --server");
+    }
+    auto record = ReadTrainingRecord(Store(system_.store), system.info.version());
+    if (absl::IsNotFound(record.status()) && !baselines_) return std::nullopt;
+    return record;
+  }
+
+  static std::vector<std::string> OverlapWarnings(const EventLog& log,
+                                                  const v1::GetModelResponse& info,
+                                                  const std::optional<TrainingRecord>& record) {
+    std::vector<std::string> warnings;
+    const bool has_times = info.has_last_event_at() && !log.end_times.empty();
+    if (has_times) {
+      const absl::Time last = ToTime(info.last_event_at());
+      const auto older = std::ranges::upper_bound(log.end_times, last) - log.end_times.begin();
+      if (older > 0) {
+        warnings.push_back(
+            absl::StrFormat("The log overlaps the training data in time: %d of its %d sessions "
+                            "ended by %s, the last "
+                            "event that the model learned from. The figures may flatter it.",
+                            older, log.end_times.size(), TimeText(last)));
+      }
+    } else if (record) {
+      const Overlap overlap =
+          FindOverlap(log.catalog, log.sessions, record->catalog, record->sessions);
+      if (overlap.IsSuspect()) {
+        warnings.push_back(
+            absl::StrFormat("The log overlaps the training data: the model learned from %d of its "
+                            "%d longer sessions. "
+                            "The figures flatter it.",
+                            overlap.matched, overlap.telling));
+      }
+    } else {
+      std::cerr
+          << "Without times or --store, it cannot be checked that the log is new to the model.\n";
+    }
+    return warnings;
+  }
+
+  void Print(const v1::GetModelResponse& info, const Findings& findings) const {
+    const Evaluation& own = findings.evaluations.front();
+    if (json_) {
+      Json json = {{"model_version", info.version()}};
+      json.update(ToJson(own));
+      json["warnings"] = findings.warnings;
+      for (const Evaluation& baseline : std::span(findings.evaluations).subspan(1)) {
+        json["baselines"][baseline.model] = ToJson(baseline);
+      }
+      PrintJson(json);
+      return;
+    }
+    std::cout << absl::StreamFormat("Version %s (%s), in %%, with 95%% intervals:\n\n%s%s",
+                                    Printable(info.version()), Printable(info.model()),
+                                    DetailTable(own),
+                                    ComparisonTable(findings.evaluations, cutoffs_.back()));
+    if (own.unknown_targets > 0) {
+      std::cout << "\n"
+                << own.unknown_targets
+                << " targets are items that the model does not know; they count as misses.\n";
+    }
+  }
+
+  LogFlags log_;
+  SystemFlags system_;
+  std::string targets_ = "all";
+  std::vector<int> cutoffs_ = {10, 20};
+  bool baselines_ = false;
+  std::string report_;
+  int threads_ = 1;
+  bool json_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> MakeEval() { return std::make_unique<Eval>(); }
+
+}  // namespace spare

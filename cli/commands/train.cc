@@ -1,0 +1,144 @@
+#include <iostream>
+
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "absl/time/clock.h"
+#include "cli/commands/command.h"
+#include "cli/flags/log_flags.h"
+#include "cli/flags/shared_flags.h"
+#include "cli/output/log_summary.h"
+#include "cli/output/output.h"
+#include "cli/output/progress.h"
+#include "core/status.h"
+#include "eval/presentation.h"
+#include "models/registry.h"
+#include "nlohmann/json.hpp"
+#include "trainer/gate.h"
+#include "trainer/job.h"
+#include "trainer/job_metrics.h"
+
+namespace spare {
+namespace {
+
+class Train : public Command {
+ public:
+  std::vector<Flag> Flags() override {
+    std::string models;
+    for (const Architecture& known : Architectures()) absl::StrAppend(&models, " ", known.name);
+    return log_.ForTrainingWith({
+        StoreFlag(store_),
+        {"--model", &model_, "One of:" + models},
+        {"--set", &assignments_, "KEY=VALUE changes one of the model's settings"},
+        {.names = "--seed", .value = &seed_, .help = "Seeds all randomness", .max = INT32_MAX},
+        {"--check-sessions", &job_.validation_sessions,
+         "Most sessions to hold back for the check; 0 skips it"},
+        {.names = "--index-from",
+         .value = &job_.index_from,
+         .help = "Build an approximate index for this many items or more",
+         .min = 1},
+        {.names = "--index-recall",
+         .value = &job_.index_recall,
+         .help = "The share of an exact top 20 that the index must find",
+         .max = 1},
+        {"--force", &job_.force, "Make it current even if the quality gate refuses it"},
+        {"--no-promote", &no_promote_, "Store it without making it current, as for a canary"},
+        KeepFlag(keep_, 1),
+        {"--metrics-file", &metrics_.file, "Write the run's Prometheus metrics to this file"},
+        {"--pushgateway", &metrics_.pushgateway, "Or send them to the Pushgateway at this URL"},
+        ThreadsFlag(threads_),
+        DeviceFlag(device_),
+        JsonFlag(json_),
+    });
+  }
+
+  absl::Status Run() override {
+    const absl::Time start = absl::Now();
+    const absl::StatusOr<Trained> trained = Job();
+    if (trained.ok()) Warn("cannot delete old versions", Store(store_).Prune(keep_).status());
+    Warn("cannot report the metrics", ReportJob(trained, absl::Now() - start, metrics_));
+    if (IsNotFinite(trained.status())) {
+      return absl::FailedPreconditionError(absl::StrCat(
+          kGateRefusal, " the model, and it was not stored: ", trained.status().message(),
+          "; try a lower --set rate"));
+    }
+    SPARE_RETURN_IF_ERROR(trained.status());
+    Print(*trained);
+    if (!IsRefused(trained->training)) return absl::OkStatus();
+    return absl::FailedPreconditionError(
+        absl::StrCat(kGateRefusal, " version ", trained->version, ". ",
+                     absl::StrJoin(trained->training.verdict().refusals(), " "),
+                     " If that is as it should be, `spare models promote` makes it current."));
+  }
+
+ private:
+  static void Warn(std::string_view what, const absl::Status& status) {
+    if (!status.ok()) std::cerr << "Warning: " << what << ": " << status.message() << "\n";
+  }
+
+  absl::StatusOr<Trained> Job() {
+    SPARE_ASSIGN_OR_RETURN(const Architecture* architecture, FindArchitecture(model_));
+    LearnerOptions options = {.seed = static_cast<uint32_t>(seed_), .threads = threads_};
+    SPARE_ASSIGN_OR_RETURN(options.settings, Settings::Parse(architecture->settings, assignments_));
+    SPARE_ASSIGN_OR_RETURN(options.device, ChooseDevice(device_));
+    SPARE_ASSIGN_OR_RETURN(const EventLog log, log_.Read(threads_));
+    std::cerr << SummaryText(log) << "\n";
+
+    job_.promote = !no_promote_;
+    job_.warn = [](const std::string& text) { std::cerr << "Warning: " << text << "\n"; };
+    return TrainAndPublish(log, *architecture, options, Store(store_), *MakeConsoleProgress(),
+                           job_);
+  }
+
+  void Print(const Trained& trained) const {
+    const store::v1::Training& training = trained.training;
+    if (!trained.is_current && !IsRefused(training)) {
+      std::cerr << (no_promote_
+                        ? "It is not current"
+                        : "Warning: it is not current, since the store is held after a rollback")
+                << "; `spare models promote " << trained.version << "` makes it so.\n";
+    }
+    if (json_) {
+      Json json = {{"version", trained.version},      {"model", training.model()},
+                   {"sessions", training.sessions()}, {"events", training.events()},
+                   {"items", training.items()},       {"seconds", training.seconds()},
+                   {"result", ResultOf(trained)},     {"gate", ProtoJson(training.verdict())},
+                   {"held_out", Json::array()}};
+      for (const Evaluation& evaluation : trained.validation)
+        json["held_out"].push_back(ToJson(evaluation));
+      PrintJson(json);
+      return;
+    }
+    std::cout << absl::StreamFormat("%s version %s: %s, %d items, %.1f s on the %s.\n",
+                                    trained.is_current ? "Published" : "Stored", trained.version,
+                                    training.model(), training.items(), training.seconds(),
+                                    training.device() == "cpu" ? "CPU" : "GPU");
+    if (training.has_index()) std::cout << "Index: " << IndexText(training) << ".\n";
+    std::cout << VerdictText(training.verdict()) << "\n";
+    if (trained.validation.empty()) {
+      std::cout << "No sessions were held back for a check.\n";
+      return;
+    }
+    std::cout << absl::StreamFormat(
+        "On the newest %d sessions, before it learned from them (%%, with 95%% intervals):\n\n%s",
+        trained.validation_sessions, ComparisonTable(trained.validation, 20));
+  }
+
+  LogFlags log_;
+  std::string store_;
+  std::string model_{Architectures().front().name};
+  std::vector<std::string> assignments_;
+  JobOptions job_;
+  bool no_promote_ = false;
+  int keep_ = 0;
+  MetricsTargets metrics_;
+  int seed_ = 1;
+  int threads_ = 1;
+  std::string device_;
+  bool json_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> MakeTrain() { return std::make_unique<Train>(); }
+
+}  // namespace spare

@@ -1,0 +1,140 @@
+#include "cli/flags/log_flags.h"
+
+#include <cmath>
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "core/status.h"
+#include "core/text.h"
+#include "data/feeds/item_file.h"
+#include "data/formats/times.h"
+
+namespace spare {
+namespace {
+
+absl::StatusOr<double> ParseFraction(std::string_view text) {
+  const size_t slash = text.find('/');
+  double above = 0;
+  double below = 1;
+  const bool is_number =
+      absl::SimpleAtod(text.substr(0, slash), &above) &&
+      (slash == std::string_view::npos || absl::SimpleAtod(text.substr(slash + 1), &below));
+  if (is_number && above / below > 0 && above / below <= 1) return above / below;
+  return BadInput("--recent-fraction must be above 0 and at most 1, such as 0.25 or 1/4, not ",
+                  Quoted(text));
+}
+
+absl::StatusOr<absl::Duration> SpanOf(std::string_view flag, std::string_view text) {
+  if (const std::optional<absl::Duration> span = ParseSpan(text)) return *span;
+  return BadInput(flag, " must be a number and one of s, m, h, d and w, such as 30m or 90d, not ",
+                  Quoted(text));
+}
+
+absl::Status ParseBadRows(std::string_view given, LogOptions& options) {
+  std::string_view text = given;
+  const bool is_percent = absl::ConsumeSuffix(&text, "%");
+  options.max_bad_share = 0;
+  if (!is_percent && absl::SimpleAtoi(text, &options.max_bad_rows)) return absl::OkStatus();
+  const bool is_number = absl::SimpleAtod(text, &options.max_bad_share);
+  if (is_percent) options.max_bad_share /= 100;
+  if (is_number && options.max_bad_share >= 0 && options.max_bad_share <= 1)
+    return absl::OkStatus();
+  return BadInput("--max-bad-rows must be a share such as 5% or a number of rows, not ",
+                  Quoted(given));
+}
+
+}  // namespace
+
+std::vector<Flag> LogFlags::With(const std::vector<Flag>& others) {
+  std::vector<Flag> flags = {
+      {.names = "LOG",
+       .value = &paths_,
+       .help = "CSV, JSON Lines, Parquet or .sessions files, folders of them, or -",
+       .required = true}};
+  flags.insert(flags.end(), others.begin(), others.end());
+  flags.insert(
+      flags.end(),
+      {{"--session-column", &options_.session_column, "The column of session ids"},
+       {"--user-column", &options_.user_column,
+        "Or a column of users, whose events are cut into sessions"},
+       {"--item-column", &options_.item_column, "The column of item ids"},
+       {"--time-column", &options_.time_column, "The column of times"},
+       {"--order-column", &options_.order_column, "Orders events that have the same time"},
+       {"--event-column", &options_.event_column, "The column of event types"},
+       {"--quantity-column", &options_.quantity_column, "Rows with 0 or less in it are left out"},
+       {"--events", &events_, "The event types to keep, such as view,cart"},
+       {"--time-format", &options_.time_format, "How times are written, as for strptime"},
+       {"--session-gap", &session_gap_, "Cut sessions at longer pauses; 30m for a user column"},
+       {"--since", &since_, "Keep only this much of the log's end, such as 90d"},
+       {.names = "--min-item-count",
+        .value = &options_.min_item_count,
+        .help = "Leave out items with fewer events",
+        .min = 1},
+       {"--collapse-repeats", &options_.collapse_repeats,
+        "Count an item viewed twice running once"},
+       {"--keep-duplicates", &options_.keep_duplicates,
+        "Keep rows that are the same in every column"},
+       {"--keep-wrong-clocks", &options_.keep_wrong_clocks,
+        "Keep events dated in the future, or far from the rest"},
+       {"--keep-bots", &options_.keep_bots, "Keep sessions that look like a bot's or a crawler's"},
+       {"--encoding", &options_.encoding, "Of text that is not UTF-8, such as windows-1252"},
+       {"--max-bad-rows", &max_bad_rows_,
+        "The share, or the number, of unreadable rows to allow"}});
+  return flags;
+}
+
+std::vector<Flag> LogFlags::ForTrainingWith(std::vector<Flag> others) {
+  active_within_ = "90d";
+  others.insert(others.end(),
+                {{"--items", &items_, "A table of items: an id column, and any attributes"},
+                 {"--items-id-column", &items_id_column_, "The column of ids in that table"},
+                 {"--active-within", &active_within_,
+                  "Without --items: recommend only items seen this recently; 0 for all"},
+                 {"--recent-fraction", &recent_fraction_,
+                  "Keep this share of the sessions, the newest: 0.25 or 1/4"}});
+  return With(others);
+}
+
+absl::StatusOr<LogOptions> LogFlags::Options() const {
+  LogOptions options = options_;
+  for (const std::string& list : events_) {
+    for (const std::string_view type : absl::StrSplit(list, ',', absl::SkipWhitespace()))
+      options.events.emplace_back(type);
+  }
+  if (!session_gap_.empty()) {
+    SPARE_ASSIGN_OR_RETURN(const absl::Duration gap, SpanOf("--session-gap", session_gap_));
+    options.session_gap = gap == absl::ZeroDuration() ? absl::InfiniteDuration() : gap;
+  }
+  SPARE_ASSIGN_OR_RETURN(options.since, SpanOf("--since", since_.empty() ? "0" : since_));
+  SPARE_ASSIGN_OR_RETURN(options.active_within, SpanOf("--active-within", active_within_));
+  if (!items_.empty()) options.active_within = absl::ZeroDuration();
+  SPARE_RETURN_IF_ERROR(ParseBadRows(max_bad_rows_, options));
+  return options;
+}
+
+absl::StatusOr<EventLog> LogFlags::Read(int threads) const {
+  SPARE_ASSIGN_OR_RETURN(LogOptions options, Options());
+  options.threads = threads;
+  SPARE_ASSIGN_OR_RETURN(const double fraction, ParseFraction(recent_fraction_));
+  if (items_ == "-" && std::ranges::count(paths_, "-") > 0)
+    return BadInput("standard input cannot be both the log and --items");
+  SPARE_ASSIGN_OR_RETURN(EventLog log, ReadEventLog(paths_, options));
+  if (fraction < 1)
+    log.KeepNewest(
+        static_cast<size_t>(std::ceil(fraction * static_cast<double>(log.sessions.size()))));
+  if (!items_.empty())
+    SPARE_RETURN_IF_ERROR(ReadItemFile(items_, {items_id_column_, options.encoding}, log));
+
+  if (const auto hidden = log.catalog.unavailable().items(); !hidden.empty()) {
+    log.account.notes.push_back(
+        absl::StrCat(hidden.size(), " items, such as ", Quoted(log.catalog.id(hidden.front())),
+                     ", are learned from but not recommended: they are ",
+                     items_.empty() ? "unseen for --active-within " + active_within_
+                                    : "absent from the item file or unavailable in it",
+                     "."));
+  }
+  return log;
+}
+
+}  // namespace spare

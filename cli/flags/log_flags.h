@@ -1,0 +1,38 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "cli/commands/command.h"
+#include "data/logs/event_log.h"
+
+namespace spare {
+
+// The flags that say how to read a log.
+class LogFlags {
+ public:
+  // Returns LOG, then `others`, then these flags.
+  std::vector<Flag> With(const std::vector<Flag>& others);
+
+  // The same, with the flags that choose what a model learns from.
+  std::vector<Flag> ForTrainingWith(std::vector<Flag> others);
+
+  absl::StatusOr<EventLog> Read(int threads) const;
+
+ private:
+  absl::StatusOr<LogOptions> Options() const;
+
+  std::vector<std::string> paths_;
+  LogOptions options_;
+  std::vector<std::string> events_;
+  std::string session_gap_;
+  std::string since_;
+  std::string active_within_ = "0";
+  std::string max_bad_rows_ = "1%";
+  std::string items_;
+  std::string items_id_column_;
+  std::string recent_fraction_ = "1";
+};
+
+}  // namespace spare

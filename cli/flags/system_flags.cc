@@ -1,0 +1,46 @@
+#include "cli/flags/system_flags.h"
+
+#include <memory>
+
+#include "cli/client/client.h"
+#include "cli/flags/shared_flags.h"
+#include "core/status.h"
+#include "recommend/recommender.h"
+
+namespace spare {
+
+std::vector<Flag> SystemFlags::With(const std::vector<Flag>& others) {
+  std::vector<Flag> flags = {
+      {"--store", &store, "Load the model from this folder of versions, or s3://BUCKET/PREFIX"},
+      {"--model-version", &version,
+       "A version other than the current one: a stored one, or a server's canary"},
+      DeviceFlag(device),
+      ExactFlag(exact),
+  };
+  flags.insert(flags.end(), others.begin(), others.end());
+  return client.With(WithStateFlags(state, flags), /*required=*/false);
+}
+
+absl::StatusOr<SystemUnderTest> SystemFlags::Open(bool one_version) const {
+  if (!client.server.empty()) {
+    SPARE_ASSIGN_OR_RETURN(const auto connected, client.Connect());
+    SPARE_ASSIGN_OR_RETURN(const v1::GetModelResponse info, connected->GetModel(version));
+    const std::string name = one_version ? info.version() : version;
+    return SystemUnderTest{info, [connected, name](v1::BatchRecommendRequest batch) {
+                             for (v1::RecommendRequest& request : *batch.mutable_requests())
+                               request.set_model_version(name);
+                             return connected->BatchRecommend(batch);
+                           }};
+  }
+  if (store.empty()) return BadInput("--store or --server is required; see --help");
+  SPARE_ASSIGN_OR_RETURN(const Device chosen, ChooseDevice(device));
+  const Store versions(store);
+  SPARE_ASSIGN_OR_RETURN(const std::string name, VersionOrCurrent(versions, version));
+  SPARE_ASSIGN_OR_RETURN(auto recommender, Recommender::Open(versions, name, chosen, exact));
+  SPARE_ASSIGN_OR_RETURN(const auto live, OpenState(versions, state, StateAccess::kPeek));
+  SPARE_RETURN_IF_ERROR(live->CatchUp().status());
+  SPARE_ASSIGN_OR_RETURN(const std::vector<ItemState> states, live->GetAll());
+  return SystemOf(recommender->With(states));
+}
+
+}  // namespace spare

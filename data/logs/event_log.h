@@ -1,0 +1,43 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "core/catalog.h"
+#include "core/sessions.h"
+#include "data/logs/account.h"
+#include "data/logs/log_options.h"
+
+namespace spare {
+
+// Sessions of at least two events, in the order in which they ended. A single event has no next
+// item to learn or to predict. Items are numbered in order of first appearance.
+struct EventLog {
+  Catalog catalog;
+  Sessions sessions;
+  std::vector<absl::Time> end_times;  // By session. Empty if the log has no times.
+  bool repeats_collapsed = false;
+  Account account;
+
+  // From an item file: its items that the log lacks or that it marks as unavailable, and when it
+  // was saved.
+  Catalog listing;
+  std::optional<absl::Time> listed_at;
+
+  // Appends a session. Call before the items get attributes.
+  void Add(std::span<const std::string_view> item_ids);
+
+  // Drops all but the newest `count` sessions, and the items that only the others had.
+  void KeepNewest(size_t count);
+};
+
+// Reads `.sessions` files, or tables of events whose sessions may span files; a path may be a
+// folder of them, or "-". A log without a session of two events is an error.
+absl::StatusOr<EventLog> ReadEventLog(std::span<const std::string> paths,
+                                      const LogOptions& options);
+
+}  // namespace spare

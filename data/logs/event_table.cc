@@ -1,0 +1,106 @@
+#include "data/logs/event_table.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "absl/time/clock.h"
+#include "core/status.h"
+#include "data/logs/event_cleaning.h"
+#include "data/logs/event_rows.h"
+#include "data/logs/sessionise.h"
+#include "data/logs/wrong_clocks.h"
+
+namespace spare {
+namespace {
+
+std::pair<absl::Time, absl::Time> TimeRange(const Events& events) {
+  const auto [first, last] =
+      std::ranges::minmax(events.all() | std::views::transform(&Event::time));
+  return {absl::FromUnixNanos(first), absl::FromUnixNanos(last)};
+}
+
+// The start of the log's last `window`. That counts back from the newest event, unless it would
+// hold under a thousandth of the events: then those are taken to come from wrong clocks, since a
+// few stray times must not empty the log or discontinue every product.
+int64_t WindowStart(const Events& events, absl::Duration window, std::string_view flag,
+                    Account& account) {
+  const int64_t start = absl::ToUnixNanos(TimeRange(events).second - window);
+  const size_t strays =
+      std::ranges::count_if(events.all(), [&](const Event& event) { return event.time >= start; });
+  const size_t few = events.size() / 1000;
+  if (strays > few) return start;
+
+  std::vector<int64_t> times;
+  times.reserve(events.size());
+  for (const Event& event : events.all()) times.push_back(event.time);
+  std::ranges::nth_element(times, times.begin() + few, std::greater());
+  account.notes.push_back(absl::StrCat("A few events are far later than the rest, so ", flag,
+                                       " counts back from the end of the rest."));
+  return absl::ToUnixNanos(absl::FromUnixNanos(times[few]) - window);
+}
+
+void MarkInactive(const Events& events, absl::Duration window, EventLog& log) {
+  const int64_t start = WindowStart(events, window, "--active-within", log.account);
+  std::vector<bool> is_active(log.catalog.size());
+  for (const Event& event : events.all()) {
+    if (event.time >= start) is_active[event.item] = true;
+  }
+  ItemSet inactive;
+  for (ItemIndex item = 0; item < is_active.size(); ++item) {
+    if (!is_active[item]) inactive.Add(item);
+  }
+  log.catalog.SetUnavailable(std::move(inactive));
+}
+
+uint64_t SessionGap(const LogOptions& options, bool sessions_are_users, Account& account) {
+  absl::Duration gap = options.session_gap.value_or(absl::InfiniteDuration());
+  if (sessions_are_users && !options.session_gap) {
+    gap = absl::Minutes(30);
+    account.notes.emplace_back(
+        "Each user's events are cut into sessions at pauses of over 30 minutes; --session-gap "
+        "changes that.");
+  }
+  return gap == absl::InfiniteDuration() ? kNoGap : absl::ToInt64Nanoseconds(gap);
+}
+
+}  // namespace
+
+absl::Status ReadEventTables(std::span<const std::string> files, const LogOptions& options,
+                             EventLog& log) {
+  EventRows rows(options, log);
+  SPARE_ASSIGN_OR_RETURN(log.account.empty_files, ReadEach(files, [&](const std::string& file) {
+                           return ReadTable(file, options.encoding, rows);
+                         }));
+  SPARE_ASSIGN_OR_RETURN(Events events, rows.Finish());
+  if (events.size() == 0) return absl::OkStatus();
+
+  Account& account = log.account;
+  if (!options.keep_wrong_clocks) DropWrongClocks(absl::Now(), events, account);
+  rows.attributes().AddTo(events, log.catalog);
+  if (options.since > absl::ZeroDuration()) {
+    const int64_t start = WindowStart(events, options.since, "--since", account);
+    for (std::vector<Event>& part : events.parts()) {
+      account.Drop("a time before --since",
+                   std::erase_if(part, [&](const Event& event) { return event.time < start; }));
+    }
+  }
+  const uint64_t gap = SessionGap(options, rows.sessions_are_users(), account);
+  SortSessions(events, options.threads, account);
+  if (!options.keep_duplicates) DropDuplicates(events, options.threads, account);
+  if (!options.keep_bots) DropBots(gap, log.catalog.size(), options.threads, events, account);
+
+  const auto range = TimeRange(events);
+  account.time_range = range;
+  if (range.second < absl::FromUnixSeconds(100'000'000)) {
+    account.notes.emplace_back(
+        "The times are small numbers, and were read as seconds. If they are a spreadsheet's day "
+        "numbers, save them as dates.");
+  }
+  if (options.active_within > absl::ZeroDuration() &&
+      options.active_within < range.second - range.first)
+    MarkInactive(events, options.active_within, log);
+  Sessionise(std::move(events), gap, options.threads, log);
+  return absl::OkStatus();
+}
+
+}  // namespace spare

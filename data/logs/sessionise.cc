@@ -1,0 +1,182 @@
+#include "data/logs/sessionise.h"
+
+#include <algorithm>
+#include <atomic>
+#include <bit>
+#include <span>
+#include <tuple>
+
+#include "absl/strings/str_cat.h"
+
+namespace spare {
+namespace {
+
+// A stable sort that first deals the values into `count` buckets, which must follow their order.
+template <typename T, typename Bucket, typename Key>
+void BucketSort(std::span<T> values, size_t count, const Bucket& bucket_of, const Key& key,
+                int threads) {
+  const auto buckets = GroupIntoRows<T>(count, [&](const auto& emit) {
+    for (const T& value : values) emit(bucket_of(value), value);
+  });
+  ParallelFor(count, threads, [&](size_t b, int /*thread*/) {
+    const std::span<T> bucket = values.subspan(buckets.offset(b), buckets[b].size());
+    std::ranges::copy(buckets[b], bucket.begin());
+    if (!std::ranges::is_sorted(bucket, {}, key)) std::ranges::stable_sort(bucket, {}, key);
+  });
+}
+
+// Brings each session's events together, in order.
+void SortPart(EventRun events) {
+  const int bits = std::max(static_cast<int>(std::bit_width(events.size() / 2)), 1);
+  const auto hash = [](const Event& event) { return std::rotl(event.session, Events::kPartBits); };
+  BucketSort(
+      events, size_t{1} << bits, [&](const Event& event) { return hash(event) >> (64 - bits); },
+      [&](const Event& event) { return std::tuple(hash(event), event.time, event.order); }, 1);
+}
+
+// The events of those sessions that several users share.
+size_t CountShared(EventRun events) {
+  size_t shared = 0;
+  ForEachRun(events, SameSession, [&](EventRun session) {
+    size_t changes = 0;
+    uint32_t user = 0;
+    for (const Event& event : session) {
+      if (event.user != 0 && std::exchange(user, event.user) != event.user) ++changes;
+    }
+    // A shopper who signs in also gives a session two users.
+    if (changes > 2) shared += session.size();
+  });
+  return shared;
+}
+
+void ShuffleTies(EventRun events, const Catalog& catalog) {
+  ForEachRun(events, AreTied, [&](EventRun tied) {
+    // An item's several lines get keys of their own, or they would always end up side by side.
+    std::ranges::sort(tied, {}, &Event::item);
+    uint64_t key = 0;
+    for (size_t i = 0; i < tied.size(); ++i) {
+      if (i == 0 || tied[i].item != tied[i - 1].item)
+        key = tied[i].session + std::hash<std::string>()(catalog.id(tied[i].item));
+      key = Mix(key + 1);
+      tied[i].order = static_cast<double>(key >> 11);
+    }
+    std::ranges::sort(tied, {}, &Event::order);
+  });
+}
+
+// Returns whether the sessions are baskets.
+bool AccountForTies(Events& events, uint64_t gap, Account& account) {
+  size_t followers = 0;
+  size_t unordered = 0;
+  for (const EventRun part : events.parts()) {
+    ForEachSession(part, gap, [&](EventRun session) {
+      followers += session.size() - 1;
+      for (size_t i = 1; i < session.size(); ++i) {
+        if (SameTime(session[i - 1], session[i]))
+          ++(AreTied(session[i - 1], session[i]) ? unordered : account.ties_by_order_column);
+      }
+    });
+  }
+  const bool are_baskets = 2 * unordered > followers;
+  (are_baskets ? account.ties_shuffled : account.ties_by_file) = unordered;
+  if (are_baskets) {
+    account.notes.emplace_back(
+        "Most events tie and nothing orders them, so the sessions are taken as baskets: ties get a "
+        "seeded order that the file's cannot affect. If a column orders them, name it with "
+        "--order-column.");
+  }
+  return are_baskets;
+}
+
+struct Found {
+  int64_t end_time;
+  Session items;
+};
+
+struct Part {
+  std::vector<ItemIndex> items;
+  std::vector<Found> sessions;
+  size_t in_long_sessions = 0;
+};
+
+Part Cut(EventRun events, uint64_t gap) {
+  constexpr uint64_t kLong = absl::ToInt64Nanoseconds(absl::Hours(48));
+  Part part;
+  part.items.reserve(events.size());
+  ForEachSession(events, gap, [&](EventRun session) {
+    for (const Event& event : session) part.items.push_back(event.item);
+    part.sessions.push_back({session.back().time, Session(part.items).last(session.size())});
+    if (Between(session.front(), session.back()) > kLong) part.in_long_sessions += session.size();
+  });
+  return part;
+}
+
+// Ties stay in the order of the hashes, so the order of rows cannot matter.
+void SortByEnd(std::span<Found> sessions, int threads) {
+  const auto [first, last] = std::ranges::minmax(sessions, {}, &Found::end_time);
+  const auto since = [start = first.end_time](const Found& session) {
+    return static_cast<uint64_t>(session.end_time) - start;
+  };
+  const uint64_t width = since(last) / (1 + sessions.size() / 1024) + 1;
+  BucketSort(
+      sessions, since(last) / width + 1,
+      [&](const Found& session) { return since(session) / width; }, &Found::end_time, threads);
+}
+
+}  // namespace
+
+void SortSessions(Events& events, int threads, Account& account) {
+  const auto sort = [&](bool by_user) {
+    std::atomic<size_t> shared = 0;
+    ParallelFor(events.parts().size(), threads, [&](size_t p, int /*thread*/) {
+      const EventRun part = events.parts()[p];
+      for (Event& event : by_user ? part : EventRun())
+        event.session = Mix(event.session + event.user);
+      SortPart(part);
+      shared += CountShared(part);
+    });
+    return shared.load();
+  };
+  // Some trackers number each user's sessions from 1, so that one id holds many users' sessions.
+  if (2 * sort(false) <= events.size()) return;
+  account.notes.emplace_back(
+      "Many users share each session id, so each user's part is taken as a session.");
+  sort(true);
+}
+
+void Sessionise(Events events, uint64_t gap, int threads, EventLog& log) {
+  const size_t count = events.size();
+  const bool are_baskets = AccountForTies(events, gap, log.account);
+  std::vector<Part> parts(events.parts().size());
+  ParallelFor(parts.size(), threads, [&](size_t p, int /*thread*/) {
+    std::vector<Event> part = std::move(events.parts()[p]);
+    if (are_baskets) ShuffleTies(part, log.catalog);
+    parts[p] = Cut(part, gap);
+  });
+
+  size_t found = 0;
+  size_t in_long_sessions = 0;
+  for (const Part& part : parts) {
+    found += part.sessions.size();
+    in_long_sessions += part.in_long_sessions;
+  }
+  if (gap == kNoGap && 5 * in_long_sessions > count) {
+    log.account.notes.push_back(absl::StrCat(100 * in_long_sessions / count,
+                                             "% of the events are in sessions that last for days. "
+                                             "--session-gap 30m would cut those into visits."));
+  }
+
+  std::vector<Found> sessions;
+  sessions.reserve(found);
+  for (const Part& part : parts)
+    sessions.insert(sessions.end(), part.sessions.begin(), part.sessions.end());
+  SortByEnd(sessions, threads);
+  log.sessions.Reserve(found, count);
+  log.end_times.reserve(found);
+  for (const Found& session : sessions) {
+    log.sessions.Add(session.items);
+    log.end_times.push_back(absl::FromUnixNanos(session.end_time));
+  }
+}
+
+}  // namespace spare

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "catalog/new_items.h"
+#include "core/item.h"
+#include "graph/item_graph.h"
+#include "models/spare/features.h"
+#include "models/spare/item_statistics.h"
+
+namespace spare {
+
+// What one session and the graph around it say about items, and the features made of that.
+class FeatureExtractor {
+ public:
+  // `session` is not empty. The arguments must outlive this.
+  FeatureExtractor(Session session, const ItemGraph& graph,
+                   std::span<const ItemStatistics> statistics);
+
+  // The session's distinct items, newest first.
+  std::span<const ItemIndex> distinct() const { return distinct_; }
+
+  // The other items that the graph leads to, unordered, scored by how strongly.
+  Ranking ReachedBesides(std::span<const ItemIndex> items) const;
+
+  // Appends the features of each of `items`. `best` is the first stage's ranking of the items
+  // outside the session.
+  void Describe(std::span<const ItemIndex> items, std::span<const float> session_vector,
+                std::span<const ScoredItem> best, const AllVectors& vectors,
+                std::vector<Features>& features) const;
+
+ private:
+  // Sums over the session's items of what the graph says about one item.
+  struct Trace {
+    const Link* from_last = nullptr;
+    float path_from_last = 0;
+    float link_to_previous = 0;
+    float links = 0;
+    float paths = 0;
+    float chance_after = 0;
+    float chance_together = 0;
+    float strongest = 0;
+    float together = 0;
+    float linked = 0;
+  };
+
+  const ItemStatistics& StatisticsOf(ItemIndex item) const;
+  std::span<const ItemIndex> sources() const;
+  Features DescribeContext() const;
+  void DescribeViews(ItemIndex item, Features& features) const;
+  void DescribeTrace(const Trace& trace, Features& features) const;
+  void DescribeCosines(std::span<const ItemIndex> items, const AllVectors& vectors,
+                       std::span<Features> features) const;
+
+  Session session_;
+  std::span<const ItemStatistics> statistics_;
+  std::vector<ItemIndex> distinct_;
+  absl::flat_hash_map<ItemIndex, uint32_t> places_;  // In traces_.
+  std::vector<ItemIndex> traced_;
+  std::vector<Trace> traces_;
+};
+
+}  // namespace spare

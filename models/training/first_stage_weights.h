@@ -1,0 +1,73 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "absl/status/status.h"
+#include "core/sessions.h"
+#include "graph/item_graph.h"
+#include "models/model.h"
+#include "models/training/first_stage_options.h"
+#include "models/training/layers/adam.h"
+#include "models/training/layers/item_table.h"
+#include "models/training/losses/full_softmax.h"
+#include "models/training/losses/sampled_softmax.h"
+#include "models/training/step_batch.h"
+
+namespace spare {
+
+// A first stage in training: the encoder, the embeddings and their optimisers. It throws when
+// LibTorch does.
+class FirstStageWeights {
+ public:
+  // The part of the tables that some items need.
+  struct Plan {
+    ItemTable::Plan items;
+    std::optional<ItemTable::Plan> attributes;  // If they are a part of the item vectors.
+  };
+
+  FirstStageWeights(const LearnerOptions& options, const Network& network);
+
+  // A copy trains on without changing the weights of the original.
+  FirstStageWeights(const FirstStageWeights& other);
+
+  Random& random() { return random_; }
+
+  // Adds the items that are new in `history`, with weights within +-spread, and rebuilds the graph.
+  absl::Status TakeIn(const History& history, double spread);
+
+  Plan PlanForAll() const;
+
+  // Each takes one step and returns its cross-entropy.
+  float Step(const StepBatch& batch, const SampledSoftmax& softmax, StepSize size);
+  float Step(const StepBatch& batch, const FullSoftmax& softmax, const Plan& all, StepSize size);
+
+  // What a step computes without dropout: each session's dot product with its target.
+  at::Tensor TargetLogits(const StepBatch& batch);
+
+  // Writes what Retriever::Take reads, and the graph if there is one.
+  void Save(Blobs& blobs) const;
+
+ private:
+  struct Pass;
+
+  Plan PlanFor(std::span<const ItemIndex> items) const;
+  at::Tensor Convolve(const Plan& plan) const;
+  void Update(const Plan& plan, const at::Tensor& gradient, StepSize size);
+
+  // `convolved` has a row for each of the batch's items, and gets a gradient from Backward.
+  Pass Forward(const StepBatch& batch, const at::Tensor& convolved, float dropout);
+  void Backward(const StepBatch& batch, const Pass& pass, const at::Tensor& cross_entropy,
+                StepSize size);
+
+  LearnerOptions options_;
+  Network network_;
+  Random random_;
+  Script encoder_;
+  Adam adam_;
+  ItemTable items_;
+  ItemTable attributes_;  // Empty if they are not used.
+  std::optional<ItemGraph> graph_;
+};
+
+}  // namespace spare

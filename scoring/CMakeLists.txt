@@ -1,1 +1,0 @@
-spare_library(scoring PUBLIC spare_core PRIVATE hwy::hwy hwy::hwy_contrib torch)

@@ -1,0 +1,56 @@
+#include "search/device.h"
+
+#include <ATen/DeviceAccelerator.h>
+#include <ATen/Parallel.h>
+#include <ATen/detail/CUDAHooksInterface.h>
+#include <torch/cuda.h>
+
+#include "core/status.h"
+#include "core/text.h"
+
+namespace spare {
+namespace {
+
+constexpr char kDeviceLostPayload[] = "spare/device-lost";
+
+}  // namespace
+
+absl::StatusOr<Device> ChooseDevice(std::string_view name) {
+  if (name == "cpu") return Device::kCpu;
+  if (name == "cuda-on-cpu") return Device::kCudaOnCpu;
+  if (name != "cuda" && name != "auto") {
+    return BadInput("--device must be auto, cpu or cuda, not ", Quoted(name));
+  }
+  if (torch::cuda::is_available()) return Device::kCuda;
+  if (name == "auto") return Device::kCpu;
+  return BadInput("--device cuda needs a GPU, and ",
+                  HasCudaSupport() ? "none was found"
+                                   : "this build has no CUDA support (build with SPARE_CUDA=1)");
+}
+
+const char* DeviceName(Device device) { return device == Device::kCuda ? "cuda" : "cpu"; }
+
+bool HasCudaSupport() { return at::detail::getCUDAHooks().hasCUDART(); }
+
+void ReleaseDeviceMemory(Device device) {
+  if (device == Device::kCuda) at::accelerator::emptyCache();
+}
+
+absl::Status DeviceLost(std::string_view cause) {
+  absl::Status status = absl::InternalError(
+      absl::StrCat("the GPU has failed, and only a restart can use it again: ", cause));
+  status.SetPayload(kDeviceLostPayload, {});
+  return status;
+}
+
+bool IsDeviceLost(const absl::Status& status) {
+  return status.GetPayload(kDeviceLostPayload).has_value();
+}
+
+void SetTensorThreads(int threads) {
+  // A thread's first operation would otherwise reset its count to the last that any thread set.
+  at::internal::lazy_init_num_threads();
+  if (at::get_num_threads() != threads) at::set_num_threads(threads);
+}
+
+}  // namespace spare
