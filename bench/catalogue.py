@@ -1,12 +1,14 @@
 """A whole request as the catalogue grows, with the index and without, on one core."""
 
 import contextlib
+import math
 import os
 from statistics import median
 
 from charts import draw
 from harness import (
     CORES,
+    Json,
     grown,
     in_copies,
     on_one_core,
@@ -21,6 +23,12 @@ from traffic import Target, agreement, memory_mb, prefixes, replies, request, wr
 SHOPS = [(500_000, "noisy"), (1_000_000, "noisy"), (5_000_000, "noisy"), (1_000_000, "shuffled")]
 ROUNDS = 3
 CALLERS = [1, 32]
+
+
+def tensor_bytes(tensor: Json) -> int:
+    """For numbers, and for records of them."""
+    bits = sum(int(field[-2:]) for field in tensor["type"].split())
+    return bits // 8 * math.prod(map(int, tensor["shape"]))
 
 
 def main() -> None:
@@ -61,14 +69,11 @@ def main() -> None:
                         f"{median(exact) / median(indexed):.1f}×",
                     ]
                 )
-            base = (
-                sum(
-                    int(blob["bytes"])
-                    for blob in shown["blobs"]
-                    if blob["name"].startswith(("graph.", "item_vectors."))
-                )
-                / 1e6
-            )
+            tensors = [
+                shown["components"]["retriever"]["tensors"]["item_vectors"],
+                *shown["components"]["graph"]["tensors"].values(),
+            ]
+            base = sum(tensor_bytes(tensor) for tensor in tensors) / 1e6
             resident, peak = (memory_mb(both[0].pid, kind) for kind in ["VmRSS", "VmHWM"])
         searched = f"{index['probes']} of {index['clusters']:,}"
         sizes.append(

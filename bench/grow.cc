@@ -13,6 +13,7 @@
 #include "absl/log/absl_check.h"
 #include "graph/item_graph.h"
 #include "models/registry.h"
+#include "recommend/version.h"
 #include "trainer/job.h"
 
 namespace spare {
@@ -32,8 +33,7 @@ Rows<T> Repeat(const Rows<T>& rows, size_t copies) {
   return grown;
 }
 
-void GrowVectors(size_t copies, bool shuffled, Blobs& blobs) {
-  const ItemVectors vectors = ItemVectors::Take("item_vectors", blobs).value();
+ItemVectors GrowVectors(const ItemVectors& vectors, size_t copies, bool shuffled) {
   ItemVectors grown = vectors;
   grown.values.reserve(copies * vectors.values.size());
   std::mt19937 random(1);
@@ -50,41 +50,44 @@ void GrowVectors(size_t copies, bool shuffled, Blobs& blobs) {
     const float norm = std::sqrt(std::inner_product(row.begin(), row.end(), row.begin(), 0.0F));
     for (float& value : row) value /= norm;
   }
-  grown.Save("item_vectors", blobs);
+  return grown;
 }
 
 // Hands over what it was given, in place of learning.
 class Grown : public Learner {
  public:
-  static inline Blobs blobs;
+  static inline Artifacts artifacts;
 
-  absl::StatusOr<Blobs> Learn(const History& /*history*/, Progress& /*progress*/) override {
-    return std::move(blobs);
+  absl::StatusOr<Artifacts> Learn(const History& /*history*/, Progress& /*progress*/) override {
+    return std::move(artifacts);
   }
 };
 
 void Grow(const Store& from, size_t items, bool shuffled, const Store& to) {
-  Blobs& blobs = Grown::blobs = from.Read(from.Current().value()).value().blobs;
-  const Catalog catalog = Catalog::Take(blobs).value();
+  Version version = ReadVersion(from, from.Current().value()).value();
+  const Catalog& catalog = version.catalog.trained;
   const size_t copies = (items + catalog.size() - 1) / catalog.size();
   EventLog log;
   for (size_t item = 0; item < copies * catalog.size(); ++item)
     log.catalog.Intern(absl::StrCat(catalog.id(static_cast<ItemIndex>(item % catalog.size())), "~",
                                     item / catalog.size()));
-  log.sessions.Add(std::vector<ItemIndex>{0, static_cast<ItemIndex>(log.catalog.size() - 1)});
-  const Sessions sessions = Sessions::Take(kSessionsBlob, blobs).value();
+  log.sessions.Add({std::vector<ItemIndex>{0, static_cast<ItemIndex>(log.catalog.size() - 1)}});
+  const Sessions& sessions = version.sessions;
   for (size_t s = 0; s < sessions.size(); ++s) {
     std::vector<ItemIndex> session(sessions[s].begin(), sessions[s].end());
     for (ItemIndex& item : session) item += static_cast<ItemIndex>(s % copies * catalog.size());
-    log.sessions.Add(session);
+    log.sessions.Add({session});
   }
 
-  GrowVectors(copies, shuffled, blobs);
-  const ItemGraph graph = ItemGraph::Take(blobs).value();
-  ItemGraph(Repeat(graph.links(), copies), Repeat(graph.neighbours(), copies)).Save(blobs);
-  const std::string traits = blobs["item_traits"];
-  for (size_t copy = 1; copy < copies; ++copy) blobs["item_traits"] += traits;
-  blobs.erase("popular");
+  auto& [retriever, graph, ranker, item_knn, session_knn, popular] = Grown::artifacts =
+      std::move(version.artifacts);
+  ABSL_CHECK(retriever && graph && ranker);
+  retriever->vectors = GrowVectors(retriever->vectors, copies, shuffled);
+  graph = ItemGraph(Repeat(graph->links(), copies), Repeat(graph->neighbours(), copies));
+  std::vector<ItemStatistics>& statistics = ranker->item_statistics;
+  for (size_t item = catalog.size(); item < log.catalog.size(); ++item)
+    statistics.push_back(statistics[item % catalog.size()]);
+  popular.clear();
 
   Architecture architecture = Architectures().front();
   architecture.make_learner = [](const LearnerOptions& /*options*/) -> std::unique_ptr<Learner> {

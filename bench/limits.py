@@ -124,8 +124,8 @@ def cases() -> dict[str, tuple[str, Json]]:
                 boosts=boosts(10000, 60),
             ),
         ),
-        "10,000 updates of 50 attributes": update(10000, 50, 40),
-        "380 updates of 64 KB": update(380, 1, 65000),
+        "10,000 updates of 25 attributes": update(10000, 25, 50),
+        "250 updates of 64 KB": update(250, 1, 65000),
     }
 
 

@@ -13,6 +13,7 @@
 #include "hwy/targets.h"
 #include "search/cluster_index.h"
 #include "search/kernels.h"
+#include "storage/versions/component.h"
 #include "storage/versions/files.h"
 
 namespace spare {
@@ -21,23 +22,25 @@ namespace {
 constexpr size_t kTop = 100;
 
 ItemVectors ReadVectors(const std::string& path, size_t dimensions) {
-  Blobs blobs = {{"values", ReadFile(path).value()}};
-  return {dimensions, TakeArray<float>("values", blobs).value()};
+  return {dimensions, Component::ValuesOf<float>({.owned = ReadFile(path).value()})};
 }
 
 void Serve(const ItemVectors& items, const ItemVectors& asked, const std::string& out) {
   const std::unique_ptr<Scorer> exact = MakeInt8Scorer(items);
+  ClusterIndex index;
   std::unique_ptr<Scorer> indexed;
   const int64_t supported = hwy::SupportedTargets();
   std::string instructions;
   for (size_t batch = 0, probes = 0; std::cin >> instructions >> batch >> probes;) {
     hwy::SetSupportedTargetsForTest(instructions == "avx2" ? supported & ~(HWY_AVX2 - 1)
                                                            : supported);
-    if (probes > 0 && indexed == nullptr)
-      indexed = MakeIndexScorer(items, ClusterIndex::Build(items, 1, 1));
+    if (probes > 0 && indexed == nullptr) {
+      index = ClusterIndex::Build(items, 1, 1);
+      indexed = MakeIndexScorer(items, index);
+    }
+    index.probes = probes;
     std::vector<ScoreQuery> queries(asked.size());
-    for (ItemIndex q = 0; q < asked.size(); ++q)
-      queries[q] = {.vector = asked[q], .k = kTop, .probes = probes};
+    for (ItemIndex q = 0; q < asked.size(); ++q) queries[q] = {.vector = asked[q], .k = kTop};
     std::vector<ItemIndex> found;
     found.reserve(queries.size() * kTop);
 

@@ -17,10 +17,10 @@ using Attributes = std::vector<std::pair<std::string_view, std::string_view>>;
 // its band of price, the rarer the better. Safe to call from several threads.
 class ContentNeighbours {
  public:
-  // `popularity` is each item's popularity, and must outlive this.
+  // `popularity` has a value for each item, and must outlive this.
   ContentNeighbours(const Catalog& catalog, std::span<const float> popularity);
 
-  // Best first, scored by the logarithm of content_neighbours times popularity. None if nothing is
+  // Best first, scored by the logarithm of similarity times popularity. None if nothing is
   // shared.
   Ranking Of(const Attributes& attributes) const;
 

@@ -28,18 +28,18 @@ std::string_view TextIn(const Attributes& attributes, std::string_view name) {
 
 }  // namespace
 
-Inventory::Inventory(const LoadedVersion& version)
-    : version_(&version),
-      unavailable_(std::make_shared<ItemSet>(version.catalog.unavailable())),
-      new_items_(version.catalog.size(), version.model->vectors()),
+Inventory::Inventory(const CatalogSnapshot& snapshot, const ItemVectors* vectors)
+    : snapshot_(&snapshot),
+      unavailable_(std::make_shared<ItemSet>(snapshot.trained.unavailable())),
+      new_items_(snapshot.trained.size(), vectors),
       end_(new_items_.first()) {
   new_indexes_.fill(std::make_shared<Shard>());
   ItemSet available;
-  for (ItemIndex item = 0; item < version.catalog.size(); ++item) {
+  for (ItemIndex item = 0; item < snapshot.trained.size(); ++item) {
     if (IsAvailable(item)) available.Add(item);
   }
   recommendable_ = std::make_shared<ItemSet>(std::move(available));
-  for (const auto& [name, values] : version.catalog.attributes()) {
+  for (const auto& [name, values] : snapshot.trained.attributes()) {
     AttributeColumn::Changes texts;
     for (ItemIndex item = 0; item < values.size(); ++item) texts.emplace_back(item, values[item]);
     auto column = std::make_shared<AttributeColumn>(name);
@@ -49,11 +49,11 @@ Inventory::Inventory(const LoadedVersion& version)
 }
 
 void Inventory::AddListing() {
-  const LoadedVersion& version = *version_;
+  const CatalogSnapshot& snapshot = *snapshot_;
   std::vector<LiveItem> untrained;
-  for (ItemIndex row = 0; row < version.listing.size(); ++row) {
-    if (!version.catalog.Find(version.listing.id(row)))
-      untrained.push_back(StoredItem(version.listing, row));
+  for (ItemIndex row = 0; row < snapshot.listing.size(); ++row) {
+    if (!snapshot.trained.Find(snapshot.listing.id(row)))
+      untrained.push_back(StoredItem(snapshot.listing, row));
   }
   Set(untrained);
 }
@@ -73,7 +73,7 @@ void Inventory::Set(std::span<const LiveItem> items) {
     if (IsNew(item) &&
         (item >= old_end || !std::ranges::is_permutation(attributes, AttributesOf(item))))
       neighbours[item] =
-          attributes.empty() ? Ranking() : version_->content_neighbours().Of(attributes);
+          attributes.empty() ? Ranking() : snapshot_->content_neighbours().Of(attributes);
   }
   new_items_.Set(std::move(neighbours));
   SetAttributes(items, indexes);
@@ -115,7 +115,7 @@ void Inventory::SetAttributes(std::span<const LiveItem> items, std::span<const I
 }
 
 std::optional<ItemIndex> Inventory::Find(std::string_view id) const {
-  if (const std::optional<ItemIndex> trained = version_->catalog.Find(id)) return trained;
+  if (const std::optional<ItemIndex> trained = snapshot_->trained.Find(id)) return trained;
   const Shard& shard = *new_indexes_[std::hash<std::string_view>()(id) % kShards];
   const auto found = shard.find(id);
   return found == shard.end() ? std::nullopt : std::optional(found->second);

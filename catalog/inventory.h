@@ -13,16 +13,16 @@
 #include "catalog/attribute_column.h"
 #include "catalog/live_item.h"
 #include "catalog/new_items.h"
-#include "recommend/loaded_version.h"
+#include "catalog/snapshot.h"
 
 namespace spare {
 
 // A version's items as they are now: the trained ones and the new, with live changes applied. A
-// copy shares all that it does not change, and the version must outlive it.
+// copy shares all that it does not change, and the snapshot must outlive it.
 class Inventory {
  public:
-  // It starts with the trained items alone.
-  explicit Inventory(const LoadedVersion& version);
+  // It starts with the trained items alone. `vectors` are as for NewItems.
+  Inventory(const CatalogSnapshot& snapshot, const ItemVectors* vectors);
 
   // Adds the others of the version's item file.
   void AddListing();
@@ -32,7 +32,7 @@ class Inventory {
 
   std::optional<ItemIndex> Find(std::string_view id) const;
   std::string_view id(ItemIndex item) const {
-    return IsNew(item) ? new_ids_->Text(item) : version_->catalog.id(item);
+    return IsNew(item) ? new_ids_->Text(item) : snapshot_->trained.id(item);
   }
 
   // The new items are those from new_items().first() to below end().
@@ -66,7 +66,7 @@ class Inventory {
   std::vector<ItemIndex> Intern(std::span<const LiveItem> items);
   void SetAttributes(std::span<const LiveItem> items, std::span<const ItemIndex> indexes);
 
-  const LoadedVersion* version_;
+  const CatalogSnapshot* snapshot_;
   std::shared_ptr<const ItemSet> unavailable_;
   std::shared_ptr<const ItemSet> recommendable_;
   std::vector<std::shared_ptr<const AttributeColumn>> columns_;

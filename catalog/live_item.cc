@@ -37,14 +37,14 @@ LiveItem StoredItem(const Catalog& catalog, ItemIndex item) {
   return stored;
 }
 
-LiveItem Combine(const LoadedVersion& version, const ItemState& state) {
-  const std::optional<ItemIndex> trained = version.catalog.Find(state.item_id());
-  const std::optional<ItemIndex> listed = version.listing.Find(state.item_id());
-  LiveItem item = trained  ? StoredItem(version.catalog, *trained)
-                  : listed ? StoredItem(version.listing, *listed)
-                           : LiveItem{state.item_id(), version.listed_at == absl::InfinitePast()};
+LiveItem Combine(const CatalogSnapshot& snapshot, const ItemState& state) {
+  const std::optional<ItemIndex> trained = snapshot.trained.Find(state.item_id());
+  const std::optional<ItemIndex> listed = snapshot.listing.Find(state.item_id());
+  LiveItem item = trained  ? StoredItem(snapshot.trained, *trained)
+                  : listed ? StoredItem(snapshot.listing, *listed)
+                           : LiveItem{state.item_id(), snapshot.listed_at == absl::InfinitePast()};
   const auto is_newer = [&](int64_t time) {
-    return time != 0 && absl::FromUnixNanos(time) > version.listed_at;
+    return time != 0 && absl::FromUnixNanos(time) > snapshot.listed_at;
   };
 
   // An unavailable item in the listing is marked so by the item file. Any other is merely absent.

@@ -2,7 +2,7 @@
 
 #include "absl/time/time.h"
 #include "catalog/content_neighbours.h"
-#include "recommend/loaded_version.h"
+#include "catalog/snapshot.h"
 #include "spare/v1/catalog.pb.h"
 #include "storage/state/item_store.h"
 
@@ -20,6 +20,6 @@ struct LiveItem {
 };
 
 LiveItem StoredItem(const Catalog& catalog, ItemIndex item);
-LiveItem Combine(const LoadedVersion& version, const ItemState& state);
+LiveItem Combine(const CatalogSnapshot& snapshot, const ItemState& state);
 
 }  // namespace spare

@@ -14,13 +14,13 @@ float Dot(std::span<const float> a, std::span<const float> b) {
 }
 
 // Writes the weighted mean of the neighbours' rows, and returns that of their lengths. Roots of the
-// weights keep one best-seller from popularity for all.
+// weights keep one best-seller from standing for all.
 float Blend(std::span<const ScoredItem> neighbours, const ItemVectors& table,
             std::span<float> mean) {
   std::ranges::fill(mean, 0);
   float total = 0;
-  for (const ScoredItem& like : neighbours)
-    total += std::exp((like.score - neighbours.front().score) / 2);
+  for (const ScoredItem& neighbour : neighbours)
+    total += std::exp((neighbour.score - neighbours.front().score) / 2);
   float length = 0;
   for (const auto [item, score] : neighbours) {
     const float weight = std::exp((score - neighbours.front().score) / 2) / total;

@@ -12,8 +12,9 @@
 
 namespace spare {
 
-// The items that no training run has seen. Each is known by its neighbours: the trained items most
-// like it, scored by the logarithm of their weight. A copy shares all that it does not change.
+// The items that no training run has seen. Each is known by its content neighbours: the trained
+// items most like it, scored by the logarithm of their weight. A copy shares all that it does not
+// change.
 class NewItems {
  public:
   static constexpr size_t kBlockItems = 1024;

@@ -12,6 +12,7 @@
 #include "cli/command_line.h"
 #include "cli/commands/command.h"
 #include "cli/completions.h"
+#include "core/status.h"
 #include "storage/objects/objects.h"
 
 namespace spare {
@@ -22,7 +23,7 @@ std::span<const Verb> Verbs();
 constexpr std::array kVerbs = {
     Verb{"", "demo", "Train on a generated shop, serve it, and show what it recommends", MakeDemo},
     Verb{"", "inspect", "Say what is understood of click logs", MakeInspect},
-    Verb{"", "train", "Train a model on click logs, check it, and publish it", MakeTrain},
+    Verb{"", "train", "Train a model on click logs, validate it, and publish it", MakeTrain},
     Verb{"", "serve", "Serve the current version over gRPC and HTTP", MakeServe},
     Verb{"", "recommend", "Recommend for one session", MakeRecommend},
     Verb{"", "eval", "Measure accuracy on a log", MakeEval},
@@ -74,7 +75,7 @@ void SetUpProcess() {
 
 int ExitCode(const absl::Status& status) {
   if (status.ok()) return 0;
-  if (status.message().starts_with(kGateRefusal)) return 3;
+  if (HasCause(status, Cause::kGateRefusal)) return 3;
   return absl::IsInvalidArgument(status) || absl::IsNotFound(status) ? 2 : 1;
 }
 

@@ -6,8 +6,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
-#include "core/status.h"
-#include "spare/store/v1/version.pb.h"
+#include "core/memory.h"
 
 namespace spare {
 
@@ -42,6 +41,7 @@ const Catalog::Attribute* Catalog::FindAttribute(std::string_view name) const {
 
 Catalog Catalog::Select(std::span<const ItemIndex> items) const {
   Catalog selected;
+  selected.Reserve(items.size());
   for (const ItemIndex item : items) {
     const ItemIndex index = selected.Intern(ids_[item]);
     if (unavailable_.Contains(item)) selected.unavailable_.Add(index);
@@ -53,41 +53,9 @@ Catalog Catalog::Select(std::span<const ItemIndex> items) const {
   return selected;
 }
 
-void Catalog::Save(size_t items, Blobs& blobs, std::string_view name) const {
-  store::v1::Catalog stored;
-  stored.mutable_item_ids()->Assign(ids_.begin(), ids_.begin() + items);
-  for (const auto& [attribute_name, values] : attributes_) {
-    auto* attribute = stored.add_attributes();
-    attribute->set_name(attribute_name);
-    attribute->mutable_values()->Assign(values.begin(), values.begin() + items);
-  }
-  for (const ItemIndex item : unavailable_.items()) {
-    if (item < items) stored.add_unavailable(item);
-  }
-  blobs[std::string(name)] = stored.SerializeAsString();
-}
-
-absl::StatusOr<Catalog> Catalog::Take(Blobs& blobs, std::string_view name) {
-  SPARE_ASSIGN_OR_RETURN(const std::string bytes, TakeBlob(name, blobs));
-  store::v1::Catalog stored;
-  if (!stored.ParseFromString(bytes)) return absl::DataLossError("the catalogue does not parse");
-  Catalog catalog;
-  ReserveTable(stored.item_ids().size(), catalog.ids_);
-  catalog.indexes_.reserve(stored.item_ids().size());
-  for (const std::string& id : stored.item_ids()) catalog.Intern(id);
-  for (const auto& attribute : stored.attributes()) {
-    if (attribute.values().size() != catalog.size()) {
-      return absl::DataLossError("the catalogue's attributes do not fit its items");
-    }
-    catalog.AddAttribute(
-        {attribute.name(), {attribute.values().begin(), attribute.values().end()}});
-  }
-  for (const uint32_t item : stored.unavailable()) {
-    if (item >= catalog.size())
-      return absl::DataLossError("the catalogue hides an item that it lacks");
-    catalog.unavailable_.Add(static_cast<ItemIndex>(item));
-  }
-  return catalog;
+void Catalog::Reserve(size_t items) {
+  ReserveTable(items, ids_);
+  indexes_.reserve(items);
 }
 
 std::vector<std::string_view> SplitValues(std::string_view text) {

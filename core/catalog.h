@@ -7,8 +7,6 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
-#include "absl/status/statusor.h"
-#include "core/blobs.h"
 #include "core/item.h"
 #include "core/item_set.h"
 
@@ -18,8 +16,6 @@ namespace spare {
 // Safe to read from several threads.
 class Catalog {
  public:
-  static constexpr char kBlob[] = "catalog.pb";
-
   // Stands between an item's several values of one attribute, as in "red|blue".
   static constexpr char kValueSeparator = '|';
 
@@ -34,6 +30,8 @@ class Catalog {
 
   // Starts to fetch the memory that finding `id` will need.
   void Prefetch(std::string_view id) const { indexes_.prefetch(id); }
+
+  void Reserve(size_t items);
 
   // Returns the index of `id`, giving it the next one if it is new. Call before AddAttribute.
   ItemIndex Intern(std::string_view id);
@@ -51,10 +49,6 @@ class Catalog {
 
   // A catalogue of `items` alone, numbered in that order.
   Catalog Select(std::span<const ItemIndex> items) const;
-
-  // Stores the first `items` items.
-  void Save(size_t items, Blobs& blobs, std::string_view name = kBlob) const;
-  static absl::StatusOr<Catalog> Take(Blobs& blobs, std::string_view name = kBlob);
 
  private:
   std::vector<std::string> ids_;

@@ -11,21 +11,23 @@
 
 namespace spare {
 
-// Says which items a reply may hold. By default, all.
+// Says which items a reply may hold. By default, all. A copy shares its sets.
 class ItemMask {
  public:
   // Replaces any earlier restriction.
   void Restrict(std::shared_ptr<const ItemSet> items) { only_ = std::move(items); }
 
   void Exclude(std::span<const ItemIndex> items) {
-    excluded_.insert(excluded_.end(), items.begin(), items.end());
-    std::ranges::sort(excluded_);
-    excluded_.erase(std::ranges::unique(excluded_).begin(), excluded_.end());
+    if (std::ranges::all_of(items, [&](ItemIndex item) { return IsExcluded(item); })) return;
+    std::vector<ItemIndex> all(excluded().begin(), excluded().end());
+    all.insert(all.end(), items.begin(), items.end());
+    std::ranges::sort(all);
+    all.erase(std::ranges::unique(all).begin(), all.end());
+    excluded_ = std::make_shared<std::vector<ItemIndex>>(std::move(all));
   }
 
   bool Allows(ItemIndex item) const {
-    return (only_ == nullptr || only_->Contains(item)) &&
-           !std::ranges::binary_search(excluded_, item);
+    return (only_ == nullptr || only_->Contains(item)) && !IsExcluded(item);
   }
 
   // Null if there is no restriction.
@@ -33,13 +35,18 @@ class ItemMask {
 
   // Those from `first` to below `end`.
   std::span<const ItemIndex> excluded(size_t first, size_t end) const {
-    return {std::ranges::lower_bound(excluded_, static_cast<ItemIndex>(first)),
-            std::ranges::lower_bound(excluded_, static_cast<ItemIndex>(end))};
+    return {std::ranges::lower_bound(excluded(), static_cast<ItemIndex>(first)),
+            std::ranges::lower_bound(excluded(), static_cast<ItemIndex>(end))};
   }
 
  private:
+  std::span<const ItemIndex> excluded() const {
+    return excluded_ == nullptr ? std::span<const ItemIndex>() : *excluded_;
+  }
+  bool IsExcluded(ItemIndex item) const { return std::ranges::binary_search(excluded(), item); }
+
   std::shared_ptr<const ItemSet> only_;
-  std::vector<ItemIndex> excluded_;  // Ascending and distinct.
+  std::shared_ptr<const std::vector<ItemIndex>> excluded_;  // Ascending and distinct.
 };
 
 // Raises the scores of some items. Scores are logarithms, so this multiplies their odds.

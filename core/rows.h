@@ -7,8 +7,6 @@
 #include <utility>
 #include <vector>
 
-#include "core/blobs.h"
-#include "core/status.h"
 #include "core/threads.h"
 
 namespace spare {
@@ -31,6 +29,7 @@ class Rows {
 
   // Where `row` starts in values(). `row` may be size().
   size_t offset(size_t row) const { return offsets_[row]; }
+  std::span<const uint64_t> offsets() const { return offsets_; }
   std::span<const T> values() const { return values_; }
 
   void Reserve(size_t rows, size_t values) {
@@ -41,21 +40,6 @@ class Rows {
   void Add(std::span<const T> row) {
     values_.insert(values_.end(), row.begin(), row.end());
     offsets_.push_back(values_.size());
-  }
-
-  void Save(std::string_view name, Blobs& blobs) const {
-    PutArray<uint64_t>(absl::StrCat(name, ".offsets"), offsets_, blobs);
-    PutArray<T>(absl::StrCat(name, ".values"), values_, blobs);
-  }
-
-  static absl::StatusOr<Rows> Take(std::string_view name, Blobs& blobs) {
-    SPARE_ASSIGN_OR_RETURN(auto offsets,
-                           TakeArray<uint64_t>(absl::StrCat(name, ".offsets"), blobs));
-    SPARE_ASSIGN_OR_RETURN(auto values, TakeArray<T>(absl::StrCat(name, ".values"), blobs));
-    if (offsets.empty() || !std::ranges::is_sorted(offsets) || offsets.back() != values.size()) {
-      return absl::DataLossError(absl::StrCat(name, " has rows that do not fit its values"));
-    }
-    return Rows(std::move(offsets), std::move(values));
   }
 
  private:

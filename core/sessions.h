@@ -1,19 +1,86 @@
 #pragma once
 
 #include <algorithm>
+#include <cstdint>
+#include <ranges>
 #include <span>
-#include <string_view>
+#include <utility>
+#include <vector>
 
+#include "absl/time/time.h"
 #include "core/item.h"
 #include "core/rows.h"
 
 namespace spare {
 
-// Sessions, oldest first.
-using Sessions = Rows<ItemIndex>;
+enum class EventType : uint8_t {
+  kView,
+  kAddToCart,
+  kRemoveFromCart,
+  kWishlist,
+  kCheckout,
+  kPurchase
+};
 
-// The blob in which a version keeps the sessions that it learned from.
-inline constexpr std::string_view kSessionsBlob = "sessions";
+// A hash of a user's id, or 0 for a guest.
+using UserHash = uint32_t;
+
+// All that is known of one session. `types` and `times` have a value for each item, or none if the
+// log lacks them. Times are in nanoseconds since 1970.
+struct SessionView {
+  Session items;
+  std::span<const EventType> types;
+  std::span<const int64_t> times;
+  UserHash user = 0;
+};
+
+// Sessions, oldest first, as columns that share their offsets.
+class Sessions {
+ public:
+  Sessions() = default;
+  explicit Sessions(Rows<ItemIndex> items) : items_(std::move(items)), users_(items_.size()) {}
+
+  size_t size() const { return items_.size(); }
+  Session operator[](size_t session) const { return items_[session]; }
+
+  SessionView view(size_t session) const {
+    const auto part = [&](const auto& column) {
+      return column.empty() ? std::span(column)
+                            : std::span(column).subspan(offset(session), items_[session].size());
+    };
+    return {items_[session], part(types_), part(times_), users_[session]};
+  }
+
+  // All sessions' items, one after another, and where a session starts among them.
+  std::span<const ItemIndex> events() const { return items_.values(); }
+  size_t offset(size_t session) const { return items_.offset(session); }
+  const Rows<ItemIndex>& items() const { return items_; }
+
+  // The next two need times.
+  bool has_times() const { return !times_.empty(); }
+  absl::Time end_time(size_t session) const {
+    return absl::FromUnixNanos(view(session).times.back());
+  }
+  size_t CountEndedBy(absl::Time time) const {
+    const auto all = std::views::iota(size_t{0}, size());
+    return std::ranges::partition_point(all, [&](size_t s) { return end_time(s) <= time; }) -
+           all.begin();
+  }
+
+  // Every session must have the same columns.
+  void Add(const SessionView& session) {
+    items_.Add(session.items);
+    types_.insert(types_.end(), session.types.begin(), session.types.end());
+    times_.insert(times_.end(), session.times.begin(), session.times.end());
+    users_.push_back(session.user);
+  }
+
+ private:
+  Rows<ItemIndex> items_;
+  std::vector<EventType> types_;
+  std::vector<int64_t> times_;
+  std::vector<UserHash> users_;  // By session.
+};
 
 // The oldest sessions of a log: all that a model may know at some point in time.
 //
@@ -29,10 +96,11 @@ class History {
 
   size_t size() const { return size_; }
   size_t items() const { return items_; }
-  Session operator[](size_t session) const { return (*sessions_)[session]; }
 
-  // All sessions' events, one after another, and where a session starts among them.
-  std::span<const ItemIndex> events() const { return sessions_->values().first(offset(size_)); }
+  // As in Sessions.
+  Session operator[](size_t session) const { return (*sessions_)[session]; }
+  SessionView view(size_t session) const { return sessions_->view(session); }
+  std::span<const ItemIndex> events() const { return sessions_->events().first(offset(size_)); }
   size_t offset(size_t session) const { return sessions_->offset(session); }
 
   History Oldest(size_t size) const { return {*sessions_, size}; }

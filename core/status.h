@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <exception>
 #include <string_view>
 #include <utility>
@@ -37,19 +38,33 @@ absl::Status BadInput(const Parts&... parts) {
   return absl::InvalidArgumentError(absl::StrCat(parts...));
 }
 
-// A model's numbers have overflowed. `what` ends in "is" or "are".
-inline absl::Status NotFinite(std::string_view what) {
-  return absl::InternalError(absl::StrCat(what, " not finite"));
+// Why something failed, where a caller acts on that. It travels as a payload, so that no code has
+// to read a message.
+enum class Cause : uint8_t { kGateRefusal, kNotFinite, kDeviceLost, kEmptyFile };
+
+inline constexpr char kCausePayload[] = "spare/cause";
+
+inline absl::Status WithCause(Cause cause, absl::Status status) {
+  status.SetPayload(kCausePayload, absl::Cord(absl::StrCat(cause)));
+  return status;
 }
 
-inline bool IsNotFinite(const absl::Status& status) {
-  return absl::IsInternal(status) && status.message().ends_with(" not finite");
+inline bool HasCause(const absl::Status& status, Cause cause) {
+  return !status.ok() && status.GetPayload(kCausePayload) == absl::StrCat(cause);
+}
+
+// A model's numbers have overflowed. `what` ends in "is" or "are".
+inline absl::Status NotFinite(std::string_view what) {
+  return WithCause(Cause::kNotFinite, absl::InternalError(absl::StrCat(what, " not finite")));
 }
 
 // Returns `status` with "context: " before its message.
 inline absl::Status WithContext(const absl::Status& status, std::string_view context) {
   if (status.ok()) return status;
-  return {status.code(), absl::StrCat(context, ": ", status.message())};
+  absl::Status longer(status.code(), absl::StrCat(context, ": ", status.message()));
+  status.ForEachPayload(
+      [&](auto type, const absl::Cord& payload) { longer.SetPayload(type, payload); });
+  return longer;
 }
 
 // Calls `function`, which returns a Status or StatusOr, and turns a library's exception into one.

@@ -139,8 +139,7 @@ EventLog GenerateShop(const ShopOptions& options) {
 
   EventLog log;
   for (size_t s = 0; s < options.sessions; ++s) {
-    log.Add(Browse(products, random));
-    log.end_times.push_back(start + absl::Hours(30 * 24) * (s + 1) / options.sessions);
+    log.Add(Browse(products, random), start + absl::Hours(30 * 24) * (s + 1) / options.sessions);
   }
   for (size_t a = 0; a < kAttributeNames.size(); ++a) {
     Catalog::Attribute attribute = {kAttributeNames[a],

@@ -16,10 +16,12 @@ absl::StatusOr<std::vector<Evaluation>> EvaluateBaselines(
     if (!architecture.is_baseline || architecture.name == except) continue;
     SPARE_ASSIGN_OR_RETURN(const Settings settings, Settings::Parse(architecture.settings, {}));
     const auto learner = architecture.make_learner({.settings = settings, .threads = threads});
-    SPARE_ASSIGN_OR_RETURN(Blobs blobs, learner->Learn(history, silent));
+    SPARE_ASSIGN_OR_RETURN(Artifacts artifacts, learner->Learn(history, silent));
     SPARE_ASSIGN_OR_RETURN(
-        auto baseline, Recommender::OfLearned(architecture.name, std::move(blobs), catalog, history,
-                                              Device::kCpu));
+        auto baseline,
+        Recommender::Make(std::make_shared<Version>(Version::Of(
+                              architecture.name, std::move(artifacts), catalog, history)),
+                          Device::kCpu));
     SPARE_ASSIGN_OR_RETURN(evaluations.emplace_back(), Evaluate(SystemOf(std::move(baseline)),
                                                                 evaluation_set, cutoffs, threads));
   }

@@ -116,12 +116,12 @@ absl::StatusOr<Json> Samples(const SystemUnderTest& system, const EvaluationSet&
 absl::StatusOr<std::string> RenderReport(const SystemUnderTest& system,
                                          const EvaluationSet& evaluation_set,
                                          const Findings& findings,
-                                         const std::optional<TrainingRecord>& record) {
+                                         const std::optional<Version>& record) {
   const Catalog::Attribute* names =
-      record ? record->catalog.FindAttribute(system.NameAttribute()) : nullptr;
+      record ? record->catalog.trained.FindAttribute(system.NameAttribute()) : nullptr;
   const Namer name = [&](const std::string& id) {
     const std::optional<ItemIndex> item =
-        names == nullptr ? std::nullopt : record->catalog.Find(id);
+        names == nullptr ? std::nullopt : record->catalog.trained.Find(id);
     return item && !names->values[*item].empty() ? names->values[*item] : id;
   };
   const std::span<const Evaluation> all = findings.evaluations;

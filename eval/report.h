@@ -7,7 +7,7 @@
 #include "absl/status/statusor.h"
 #include "eval/evaluate.h"
 #include "eval/system_under_test.h"
-#include "eval/training_record.h"
+#include "recommend/version.h"
 
 namespace spare {
 
@@ -22,6 +22,6 @@ struct Findings {
 absl::StatusOr<std::string> RenderReport(const SystemUnderTest& system,
                                          const EvaluationSet& evaluation_set,
                                          const Findings& findings,
-                                         const std::optional<TrainingRecord>& record);
+                                         const std::optional<Version>& record);
 
 }  // namespace spare

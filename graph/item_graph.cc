@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "absl/log/absl_check.h"
-#include "core/status.h"
 
 namespace spare {
 namespace {
@@ -63,18 +62,6 @@ std::vector<Link> ItemGraph::Path(ItemIndex source, const Edge& edge) const {
     end = before;
   }
   return path;
-}
-
-void ItemGraph::Save(Blobs& blobs) const {
-  links_.Save("graph.links", blobs);
-  neighbours_.Save("graph.neighbours", blobs);
-}
-
-absl::StatusOr<ItemGraph> ItemGraph::Take(Blobs& blobs) {
-  ItemGraph graph;
-  SPARE_ASSIGN_OR_RETURN(graph.links_, Rows<Link>::Take("graph.links", blobs));
-  SPARE_ASSIGN_OR_RETURN(graph.neighbours_, Rows<Neighbour>::Take("graph.neighbours", blobs));
-  return graph;
 }
 
 }  // namespace spare

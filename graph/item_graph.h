@@ -1,12 +1,9 @@
 #pragma once
 
 #include <optional>
-#include <string_view>
 #include <utility>
 #include <vector>
 
-#include "absl/status/statusor.h"
-#include "core/blobs.h"
 #include "core/rows.h"
 #include "core/sessions.h"
 #include "graph/links.h"
@@ -48,11 +45,6 @@ class ItemGraph {
 
   // The links of the strongest way along `edge`, which starts at `source`.
   std::vector<Link> Path(ItemIndex source, const Edge& edge) const;
-
-  void Save(Blobs& blobs) const;
-  static bool IsBlob(std::string_view name) { return name.starts_with("graph."); }
-  static bool IsIn(const Blobs& blobs) { return blobs.contains("graph.links.values"); }
-  static absl::StatusOr<ItemGraph> Take(Blobs& blobs);
 
  private:
   Rows<Link> links_;

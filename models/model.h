@@ -8,23 +8,22 @@
 
 #include "absl/status/statusor.h"
 #include "catalog/new_items.h"
-#include "core/blobs.h"
 #include "core/catalog.h"
-#include "core/item.h"
 #include "core/item_mask.h"
 #include "core/progress.h"
 #include "core/sessions.h"
 #include "core/settings.h"
-#include "graph/links.h"
+#include "models/artifacts.h"
 #include "search/device.h"
 
 namespace spare {
 
+// A request in a model's terms. It owns nothing large, so it is cheap to copy.
 struct Query {
-  std::vector<ItemIndex> session;  // Never empty.
+  Session session;  // Never empty.
   size_t k = 0;
   ItemMask mask;
-  std::vector<Boost> boosts;
+  std::span<const Boost> boosts;
 
   // If there are any, the session may hold them, and the mask may allow them.
   const NewItems* new_items = nullptr;
@@ -32,7 +31,8 @@ struct Query {
   // The mask allows just k items, which the caller wants in order.
   bool is_list = false;
 
-  size_t probes = 0;  // As in ScoreQuery.
+  // If the same session may be asked about again, as under a cap: where to keep work for then.
+  SearchCache* cache = nullptr;
 };
 
 // How a session led to an item that is not in it.
@@ -52,9 +52,6 @@ class Model {
 
   // `item` was recommended for the query's session, and is not in it.
   virtual Explanation Explain(const Query& query, ItemIndex item) const = 0;
-
-  // The trained items' vectors, if the model has any.
-  virtual const ItemVectors* vectors() const { return nullptr; }
 };
 
 struct LearnerOptions {
@@ -70,9 +67,9 @@ class Learner {
  public:
   virtual ~Learner() = default;
 
-  // Learns from `history`, whose sessions each have at least two events, and returns the model's
-  // blobs. May be called again with a longer history of the same log, to take in what is new.
-  virtual absl::StatusOr<Blobs> Learn(const History& history, Progress& progress) = 0;
+  // Learns from `history`, whose sessions each have at least two events. May be called again with a
+  // longer history of the same log, to take in what is new.
+  virtual absl::StatusOr<Artifacts> Learn(const History& history, Progress& progress) = 0;
 };
 
 // All that the rest of the program knows about a kind of model.
@@ -82,8 +79,13 @@ struct Architecture {
   std::vector<Setting> settings;
   std::unique_ptr<Learner> (*make_learner)(const LearnerOptions& options);
 
-  // Takes its blobs out of `blobs`.
-  absl::StatusOr<std::unique_ptr<Model>> (*load)(Blobs& blobs, Device device);
+  // The artifacts must outlive the model.
+  absl::StatusOr<std::unique_ptr<Model>> (*make_model)(const Artifacts& artifacts, Device device);
 };
+
+// For make_model, when a version lacks a component that its model needs.
+inline absl::Status MissingComponent() {
+  return absl::DataLossError("it lacks a component that its model needs");
+}
 
 }  // namespace spare

@@ -16,13 +16,13 @@ std::vector<float> Popularity(const History& history, float recency) {
   return {sums.begin(), sums.end()};
 }
 
-void SavePopular(const History& history, float recency, Blobs& blobs) {
+Ranking RankByPopularity(const History& history, float recency) {
   Ranking ranking;
   for (ItemIndex item = 0; const float popularity : Popularity(history, recency)) {
     ranking.push_back({item++, popularity});
   }
   KeepBest(ranking.size(), ranking);
-  PutArray<ScoredItem>(kPopularBlob, ranking, blobs);
+  return ranking;
 }
 
 }  // namespace spare

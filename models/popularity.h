@@ -1,22 +1,14 @@
 #pragma once
 
-#include <string_view>
 #include <vector>
 
-#include "core/blobs.h"
 #include "core/sessions.h"
 
 namespace spare {
 
-// The blob of all items, most popular first, that fills a reply where the model offers too few.
-inline constexpr std::string_view kPopularBlob = "popular";
-
-// How fast that ranking forgets, as `recency` below.
+// How fast popularity forgets, as `recency` below: for the ranking that fills a reply where the
+// model offers too few, and for the weights of a new item's content neighbours.
 inline constexpr float kPopularRecency = 20;
-
-// The blob of every item's popularity, with a longer memory, that weighs the neighbours of a new
-// item.
-inline constexpr std::string_view kStandingBlob = "standing";
 inline constexpr float kLongTermRecency = 3;
 
 // How far from the end of `history` a session is, as a fraction: 0 for the newest.
@@ -27,6 +19,7 @@ inline float SessionAge(const History& history, size_t session) {
 // For each item, the number of sessions that hold it, each counting exp(-recency * age).
 std::vector<float> Popularity(const History& history, float recency);
 
-void SavePopular(const History& history, float recency, Blobs& blobs);
+// All items, scored so.
+Ranking RankByPopularity(const History& history, float recency);
 
 }  // namespace spare

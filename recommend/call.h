@@ -1,11 +1,15 @@
 #pragma once
 
-#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
-#include "absl/status/status.h"
-#include "spare/v1/recommender.pb.h"
+#include "absl/status/statusor.h"
+#include "catalog/attribute_column.h"
+#include "models/model.h"
+#include "recommend/request.h"
 
 namespace spare {
 
@@ -16,68 +20,52 @@ using Checkpoint = absl::FunctionRef<absl::Status()>;
 
 inline absl::Status NeverStop() { return absl::OkStatus(); }
 
-// One request, and where its reply goes. The reply is meaningful only if the status is OK.
+// Why an item is in a reply.
+struct Reason {
+  v1::Reason kind;
+  std::optional<Explanation> explanation;  // If a session item led to it.
+};
+
+// A reply before it is encoded. Its items are those of the call's recommender.
+struct Result {
+  size_t size() const { return items.size() + unknown_ids.size() + unavailable_ids.size(); }
+
+  std::string request_id;
+  Ranking items;
+  std::vector<v1::Source> sources;  // One for each item.
+  std::vector<Reason> reasons;      // Likewise, if the request asked for them.
+  std::vector<std::pair<std::string_view, const AttributeColumn*>>
+      attributes;  // By requested name.
+
+  Texts unknown_session_ids;  // Each once.
+  size_t unknown_events = 0;
+
+  // Of a list to rank.
+  Texts unknown_ids;
+  Texts unavailable_ids;
+};
+
+// One request on its way to its reply. The result is meaningful only if the status is OK.
 struct Call {
-  const v1::RecommendRequest* request;
-  v1::RecommendResponse* response;
+  explicit Call(absl::StatusOr<Request> decoded = Request(), const Recommender* answerer = nullptr)
+      : status(decoded.status()),
+        request(std::move(decoded).value_or(Request())),
+        recommender(answerer) {}
+
   absl::Status status;
-  const Recommender* recommender = nullptr;
-
-  // For Rank: the ids to put in order, which take the place of k and the filter.
-  const google::protobuf::RepeatedPtrField<std::string>* list = nullptr;
-
+  Request request;
+  const Recommender* recommender;
   double cost = 1;  // See CostOf.
+  Result result;
 };
 
-// Rank as a call. The request must outlive it.
-class RankCall {
- public:
-  explicit RankCall(const v1::RankRequest& rank) : rank_(rank) {
-    // The large parts are borrowed, and given back in the destructor.
-    auto& lent = const_cast<v1::RankRequest&>(rank);
-    if (rank.has_session()) request_.unsafe_arena_set_allocated_session(lent.mutable_session());
-    for (v1::Boost& boost : *lent.mutable_boosts())
-      request_.mutable_boosts()->UnsafeArenaAddAllocated(&boost);
-    *request_.mutable_return_attributes() = rank.return_attributes();
-    request_.set_explain(rank.explain());
-    request_.set_routing_key(rank.routing_key());
-    request_.set_model_version(rank.model_version());
-  }
+using Calls = std::span<Call* const>;
 
-  RankCall(const RankCall&) = delete;
-  ~RankCall() {
-    request_.unsafe_arena_release_session();
-    while (!request_.boosts().empty()) request_.mutable_boosts()->UnsafeArenaReleaseLast();
-  }
-
-  Call call() { return {.request = &request_, .response = &response_, .list = &rank_.item_ids()}; }
-
-  void MoveReply(v1::RankResponse& reply) {
-    reply.mutable_items()->Swap(response_.mutable_items());
-    reply.mutable_unknown_item_ids()->Swap(response_.mutable_unknown_item_ids());
-    reply.set_model_version(response_.model_version());
-    reply.set_request_id(response_.request_id());
-  }
-
- private:
-  const v1::RankRequest& rank_;
-  v1::RecommendRequest request_;
-  v1::RecommendResponse response_;
-};
-
-// An answered call as one of a batch's results. The call keeps only its reply's version and id.
-inline v1::RecommendResult TakeResult(const Call& call) {
-  v1::RecommendResult result;
-  if (call.status.ok()) {
-    result.mutable_response()->Swap(call.response);
-    call.response->set_model_version(result.response().model_version());
-    call.response->set_request_id(result.response().request_id());
-  } else {
-    *call.response = v1::RecommendResponse();
-    result.mutable_error()->set_code(call.status.raw_code());
-    result.mutable_error()->set_message(call.status.message());
-  }
-  return result;
+inline std::vector<Call*> PointersTo(std::span<Call> calls) {
+  std::vector<Call*> pointers;
+  pointers.reserve(calls.size());
+  for (Call& call : calls) pointers.push_back(&call);
+  return pointers;
 }
 
 }  // namespace spare

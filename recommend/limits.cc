@@ -51,6 +51,17 @@ absl::Status CheckBoost(const v1::Boost& boost) {
   return status.ok() ? status : BadInput(".condition", status.message());
 }
 
+// The fields that Recommend and Rank both have.
+absl::Status CheckCommon(const auto& request) {
+  SPARE_RETURN_IF_ERROR(
+      CheckEach(request.session().events(), kMaxIds, "session.events", [](const v1::Event& event) {
+        return AtMost(kMaxIdBytes, event.item_id().size(), ".item_id", "bytes");
+      }));
+  SPARE_RETURN_IF_ERROR(CheckEach(request.boosts(), kMaxRules, "boosts", CheckBoost));
+  SPARE_RETURN_IF_ERROR(AtMost(kMaxIdBytes, request.routing_key().size(), "routing_key", "bytes"));
+  return AtMost(kMaxAttributes, request.return_attributes().size(), "return_attributes", "names");
+}
+
 absl::Status CheckUpdate(const v1::ItemUpdate& update) {
   if (update.item_id().empty()) return BadInput(".item_id is empty");
   SPARE_RETURN_IF_ERROR(AtMost(kMaxIdBytes, update.item_id().size(), ".item_id", "bytes"));
@@ -77,20 +88,14 @@ absl::Status CheckLimits(const v1::RecommendRequest& request) {
     return BadInput("k is ", request.k(), "; it must be from 0 to ", kMaxK);
   }
   SPARE_RETURN_IF_ERROR(
-      CheckEach(request.session().events(), kMaxIds, "session.events", [](const v1::Event& event) {
-        return AtMost(kMaxIdBytes, event.item_id().size(), ".item_id", "bytes");
-      }));
-  SPARE_RETURN_IF_ERROR(
       CheckEach(request.filter().exclude_item_ids(), kMaxIds, "filter.exclude_item_ids", CheckId));
   SPARE_RETURN_IF_ERROR(
       CheckEach(request.filter().conditions(), kMaxRules, "filter.conditions", CheckCondition));
-  SPARE_RETURN_IF_ERROR(CheckEach(request.boosts(), kMaxRules, "boosts", CheckBoost));
   SPARE_RETURN_IF_ERROR(CheckEach(request.caps(), kMaxRules, "caps", [](const v1::Cap& cap) {
     return cap.max_per_value() > 0 ? absl::OkStatus()
                                    : BadInput(".max_per_value must be at least 1");
   }));
-  SPARE_RETURN_IF_ERROR(AtMost(kMaxIdBytes, request.routing_key().size(), "routing_key", "bytes"));
-  return AtMost(kMaxAttributes, request.return_attributes().size(), "return_attributes", "names");
+  return CheckCommon(request);
 }
 
 absl::Status CheckLimits(const v1::BatchRecommendRequest& batch) {
@@ -98,7 +103,8 @@ absl::Status CheckLimits(const v1::BatchRecommendRequest& batch) {
 }
 
 absl::Status CheckLimits(const v1::RankRequest& request) {
-  return CheckEach(request.item_ids(), kMaxIds, "item_ids", CheckId);
+  SPARE_RETURN_IF_ERROR(CheckEach(request.item_ids(), kMaxIds, "item_ids", CheckId));
+  return CheckCommon(request);
 }
 
 absl::Status CheckLimits(const v1::UpdateItemsRequest& request) {

@@ -15,14 +15,13 @@ inline constexpr int kMaxAttributes = 100;
 inline constexpr size_t kMaxValueBytes = 65536;
 
 // An update is held several times over on its way to the disk, so its call has tighter limits.
-inline constexpr size_t kMaxUpdateBytes = size_t{24} << 20;
-inline constexpr size_t kMaxUpdatedValues = 500'000;
+inline constexpr size_t kMaxUpdateBytes = size_t{16} << 20;
+inline constexpr size_t kMaxUpdatedValues = 250'000;
 
 inline constexpr size_t kMaxReplyBytes = size_t{64} << 20;  // As protobuf, for a whole call.
 
 // Each gives InvalidArgument, naming the field, for a request that is past a limit or wrong
-// whatever the items are. The batch's check leaves its requests to be checked one by one, and
-// Rank's leaves its session and boosts to be checked as a call's.
+// whatever the items are. The batch's check leaves its requests to be checked one by one.
 absl::Status CheckLimits(const v1::RecommendRequest& request);
 absl::Status CheckLimits(const v1::BatchRecommendRequest& batch);
 absl::Status CheckLimits(const v1::RankRequest& request);

@@ -3,134 +3,104 @@
 #include <algorithm>
 
 #include "core/status.h"
-#include "recommend/answer.h"
+#include "models/registry.h"
 #include "recommend/limits.h"
+#include "recommend/pipeline.h"
+#include "recommend/reply.h"
 #include "recommend/self_test.h"
-#include "search/cluster_index.h"
 
 namespace spare {
-namespace {
 
-// Puts the answers' next queries to the first model that any of them wants. False if none does.
-bool AskModel(std::span<Answer> answers) {
-  std::vector<Answer*> asking;
-  std::vector<Query> queries;
-  for (Answer& answer : answers) {
-    if (!answer.wants_model() || (!asking.empty() && &answer.model() != &asking.front()->model()))
-      continue;
-    asking.push_back(&answer);
-    queries.push_back(answer.NextQuery());
-  }
-  if (asking.empty()) return false;
-  const absl::StatusOr<std::vector<Ranking>> rankings = asking.front()->model().Recommend(queries);
-  for (size_t i = 0; i < asking.size(); ++i)
-    rankings.ok() ? asking[i]->Take((*rankings)[i]) : asking[i]->Fail(rankings.status());
-  return true;
-}
+Recommender::Recommender(std::shared_ptr<const Version> version, std::shared_ptr<const Model> model,
+                         Device device)
+    : version_(std::move(version)),
+      model_(std::move(model)),
+      device_(device),
+      inventory_(version_->catalog, version_->artifacts.vectors()) {}
 
-}  // namespace
-
-absl::StatusOr<Recommender::Shared> Recommender::Open(const Store& store, std::string_view version,
+absl::StatusOr<Recommender::Shared> Recommender::Open(const Store& store, std::string_view name,
                                                       Device device, bool exact) {
-  const auto wanted = [&](std::string_view blob) {
-    return !blob.starts_with(kSessionsBlob) && !blob.ends_with(".safetensors") &&
-           !(exact && ClusterIndex::IsBlob(blob));
+  const auto wanted = [&](std::string_view component) {
+    return component != "sessions" && (component != "index" || (!exact && device == Device::kCpu));
   };
-  SPARE_ASSIGN_OR_RETURN(Version stored, store.Read(version, wanted));
-  const auto load = [&]() -> absl::StatusOr<Shared> {
-    SPARE_ASSIGN_OR_RETURN(const std::string test, TakeBlob(kSelfTestBlob, stored.blobs));
-    SPARE_ASSIGN_OR_RETURN(auto loaded, LoadedVersion::Load(std::move(stored), device));
-    auto recommender = std::make_shared<Recommender>(std::move(loaded));
-    // Without new items or the index, so that a later program may treat those otherwise.
-    SPARE_RETURN_IF_ERROR(RunSelfTest(test, *recommender));
-    return recommender->AsServed(recommender->version_->probes);
-  };
-  auto recommender = load();
-  SPARE_RETURN_IF_ERROR(WithContext(recommender.status(), absl::StrCat("version ", version)));
+  SPARE_ASSIGN_OR_RETURN(Version version, ReadVersion(store, name, wanted));
+  auto recommender =
+      Make(std::make_shared<Version>(std::move(version)), device,
+           [](const Recommender& made) { return RunSelfTest(made.version().self_test, made); });
+  SPARE_RETURN_IF_ERROR(WithContext(recommender.status(), absl::StrCat("version ", name)));
   return recommender;
 }
 
-absl::StatusOr<Recommender::Shared> Recommender::OfLearned(std::string_view model, Blobs blobs,
-                                                           const Catalog& catalog,
-                                                           const History& history, Device device) {
-  Version version = {.blobs = std::move(blobs)};
-  version.manifest.mutable_training()->set_model(model);
-  LoadedVersion::Complete(catalog, history, version.blobs);
-  SPARE_ASSIGN_OR_RETURN(auto loaded, LoadedVersion::Load(std::move(version), device));
-  return std::make_shared<Recommender>(std::move(loaded));
-}
+absl::StatusOr<Recommender::Shared> Recommender::Make(
+    std::shared_ptr<Version> version, Device device,
+    absl::FunctionRef<absl::Status(const Recommender&)> inspect) {
+  SPARE_ASSIGN_OR_RETURN(const Architecture* architecture,
+                         FindArchitecture(version->training.model()));
+  SPARE_ASSIGN_OR_RETURN(auto model, architecture->make_model(version->artifacts, device));
+  std::optional<RetrieverArtifacts>& retriever = version->artifacts.retriever;
+  ClusterIndex* const index = retriever && retriever->index ? &*retriever->index : nullptr;
+  const std::shared_ptr<Recommender> recommender(new Recommender(
+      std::move(version), std::move(model), architecture->is_baseline ? Device::kCpu : device));
 
-Recommender::Shared Recommender::AsServed(size_t probes) const {
-  auto served = std::make_shared<Recommender>(*this);
-  served->inventory_.AddListing();
-  served->probes_ = probes;
-  return served;
+  const size_t probes = index == nullptr ? 0 : std::exchange(index->probes, 0);
+  SPARE_RETURN_IF_ERROR(inspect(*recommender));
+  if (index != nullptr) index->probes = probes;
+  recommender->inventory_.AddListing();
+  return recommender;
 }
 
 Recommender::Shared Recommender::With(std::span<const ItemState> states) const {
   std::vector<LiveItem> items;
   items.reserve(states.size());
-  for (const ItemState& state : states) items.push_back(Combine(*version_, state));
+  for (const ItemState& state : states) items.push_back(Combine(version_->catalog, state));
   auto changed = std::make_shared<Recommender>(*this);
   changed->inventory_.Set(items);
   return changed;
 }
 
-void Recommender::AnswerAll(std::span<Call> calls, Checkpoint checkpoint) {
-  SetTensorThreads(1);  // Callers use the cores by calling from several threads.
-  std::vector<Answer> answers;
-  answers.reserve(calls.size());
-  for (Call& call : calls) {
-    call.status.Update(checkpoint());
-    if (call.status.ok())
-      call.status =
-          answers.emplace_back(call, call.recommender->version(), call.recommender->inventory())
-              .Begin(call.recommender->probes_, checkpoint);
-  }
-  absl::Status status = checkpoint();
-  while (status.ok() && AskModel(answers)) status = checkpoint();
-  for (Answer& answer : answers) {
-    status.ok() ? answer.Finish(checkpoint) : answer.Fail(status);
-  }
-}
-
-void Recommender::Recommend(std::span<Call> calls) const {
-  for (Call& call : calls) call.recommender = this;
-  AnswerAll(calls);
-}
-
 absl::StatusOr<v1::BatchRecommendResponse> Recommender::BatchRecommend(
     const v1::BatchRecommendRequest& batch) const {
   SPARE_RETURN_IF_ERROR(CheckLimits(batch));
-  std::vector<v1::RecommendResponse> replies(batch.requests().size());
   std::vector<Call> calls;
-  for (int i = 0; i < batch.requests().size(); ++i)
-    calls.push_back({&batch.requests(i), &replies[i]});
-  for (size_t first = 0; first < calls.size(); first += kBatchSize) {
-    Recommend(std::span(calls).subspan(first, std::min(kBatchSize, calls.size() - first)));
+  calls.reserve(batch.requests().size());
+  std::vector<Call*> waiting;
+  for (const v1::RecommendRequest& request : batch.requests()) {
+    waiting.push_back(&calls.emplace_back(Decode(request), this));
+    if (waiting.size() == kBatchSize) Answer(std::exchange(waiting, {}));
   }
+  Answer(waiting);
   v1::BatchRecommendResponse results;
-  for (const Call& call : calls) *results.add_results() = TakeResult(call);
+  for (const Call& call : calls)
+    SPARE_RETURN_IF_ERROR(Encode(call, NeverStop, *results.add_results()));
   return results;
 }
 
 absl::Status Recommender::WarmUp() const {
-  v1::BatchRecommendRequest batch;
-  v1::Session session;
-  for (size_t i = 0; i < std::min<size_t>(version_->popular.size(), 10); ++i)
-    session.add_events()->set_item_id(inventory_.id(version_->popular[i].item));
+  const Ranking& popular = version_->artifacts.popular;
+  Request request = {.k = kDefaultK};
+  for (size_t i = 0; i < std::min<size_t>(popular.size(), 10); ++i)
+    request.session.push_back(inventory_.id(popular[i].item));
   for (size_t size = 1; size <= kBatchSize; size *= 4) {
-    while (batch.requests().size() < size) *batch.add_requests()->mutable_session() = session;
-    SPARE_ASSIGN_OR_RETURN(const v1::BatchRecommendResponse replies, BatchRecommend(batch));
-    if (replies.results(0).has_error())
-      return absl::InternalError(replies.results(0).error().message());
+    std::vector<Call> calls(size, Call(request, this));
+    Answer(PointersTo(calls));
+    SPARE_RETURN_IF_ERROR(calls.front().status);
   }
   return absl::OkStatus();
 }
 
 v1::GetModelResponse Recommender::Describe() const {
-  v1::GetModelResponse info = version_->info;
-  for (const std::string& name : inventory_.AttributeNames()) info.add_attributes(name);
+  const store::v1::Training& training = version_->training;
+  v1::GetModelResponse info;
+  info.set_version(name());
+  info.set_model(training.model());
+  info.set_items(version_->catalog.trained.size());
+  info.set_device(DeviceName(device_));
+  *info.mutable_trained_at() = training.trained_at();
+  if (training.has_last_event_at()) *info.mutable_last_event_at() = training.last_event_at();
+  *info.mutable_held_out() = training.held_out();
+  if (const auto& retriever = version_->artifacts.retriever; retriever && retriever->index)
+    info.set_index_recall(training.index().recall());
+  for (const std::string& attribute : inventory_.AttributeNames()) info.add_attributes(attribute);
   return info;
 }
 

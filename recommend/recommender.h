@@ -7,13 +7,14 @@
 
 #include "absl/status/statusor.h"
 #include "catalog/inventory.h"
-#include "recommend/call.h"
-#include "recommend/loaded_version.h"
+#include "models/model.h"
+#include "recommend/version.h"
+#include "spare/v1/recommender.pb.h"
 
 namespace spare {
 
-// Answers requests from one version and one state of its items. The server, `eval`, `recommend` and
-// the quality gate all come through here. Immutable, and safe to call from several threads.
+// One version, ready to serve, with one state of its items. The server, `eval`, `recommend` and the
+// quality gate all answer from one of these. Immutable, and safe to call from several threads.
 class Recommender {
  public:
   using Shared = std::shared_ptr<const Recommender>;
@@ -22,32 +23,22 @@ class Recommender {
   static constexpr size_t kBatchSize = 64;
 
   // Reads, verifies and self-tests a stored version. With `exact`, any index is left out.
-  static absl::StatusOr<Shared> Open(const Store& store, std::string_view version, Device device,
+  static absl::StatusOr<Shared> Open(const Store& store, std::string_view name, Device device,
                                      bool exact = false);
 
-  // Loads a model that a learner has just made from `history`, whose items `catalog` names.
-  static absl::StatusOr<Shared> OfLearned(std::string_view model, Blobs blobs,
-                                          const Catalog& catalog, const History& history,
-                                          Device device);
-
-  explicit Recommender(std::shared_ptr<const LoadedVersion> version)
-      : version_(std::move(version)), inventory_(*version_) {}
-
-  // A model that has just been learned, with its item file's new products, and searching this many
-  // clusters of any index. Open gives a version in this form.
-  Shared AsServed(size_t probes) const;
+  // For a version that has just been learned. `inspect` is called first, while the search is exact
+  // and there are no new products, which is how a self-test must be recorded and replayed: a later
+  // program may treat those otherwise.
+  static absl::StatusOr<Shared> Make(
+      std::shared_ptr<Version> version, Device device,
+      absl::FunctionRef<absl::Status(const Recommender&)> inspect = [](auto&) {
+        return absl::OkStatus();
+      });
 
   // The same version, with these items in these states. Each item may appear once.
   Shared With(std::span<const ItemState> states) const;
 
-  // Answers each call from its own recommender, on this thread. Calls that have the same version
-  // go through its model together, but a reply depends on its own request only. An error from the
-  // checkpoint fails every call that is not finished.
-  static void AnswerAll(std::span<Call> calls, Checkpoint checkpoint = NeverStop);
-
-  // The same, with this as every call's recommender.
-  void Recommend(std::span<Call> calls) const;
-
+  // Decodes, answers and encodes, on this thread.
   absl::StatusOr<v1::BatchRecommendResponse> BatchRecommend(
       const v1::BatchRecommendRequest& batch) const;
 
@@ -55,14 +46,20 @@ class Recommender {
   absl::Status WarmUp() const;
 
   v1::GetModelResponse Describe() const;
-  const std::string& name() const { return version_->info.version(); }
-  const LoadedVersion& version() const { return *version_; }
+  const std::string& name() const { return version_->name; }
+  Device device() const { return device_; }
+  const Version& version() const { return *version_; }
+  const Model& model() const { return *model_; }
   const Inventory& inventory() const { return inventory_; }
 
  private:
-  std::shared_ptr<const LoadedVersion> version_;
+  Recommender(std::shared_ptr<const Version> version, std::shared_ptr<const Model> model,
+              Device device);
+
+  std::shared_ptr<const Version> version_;  // The others point into it.
+  std::shared_ptr<const Model> model_;
+  Device device_;
   Inventory inventory_;
-  size_t probes_ = 0;
 };
 
 }  // namespace spare

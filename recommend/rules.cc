@@ -12,32 +12,29 @@ namespace {
 constexpr double kLargestFactor = 1e30;
 
 // Takes those that fail `condition` out of `items`.
-absl::Status Narrow(const v1::Condition& condition, const std::string& field,
+absl::Status Narrow(const Request::Condition& condition, const std::string& field,
                     const Inventory& inventory, ItemSet& items) {
   SPARE_ASSIGN_OR_RETURN(const AttributeColumn* column,
-                         inventory.NeedColumn(field + ".attribute", condition.attribute()));
-  const auto with_any = [&](const auto& values) {
-    return column->WithAnyOf(std::vector<std::string_view>(values.begin(), values.end()));
-  };
-  if (!condition.any_of().empty()) items.Intersect(with_any(condition.any_of()));
-  if (!condition.none_of().empty()) items.Subtract(with_any(condition.none_of()));
-  if (!condition.has_min() && !condition.has_max()) return absl::OkStatus();
+                         inventory.NeedColumn(field + ".attribute", condition.attribute));
+  if (!condition.any_of.empty()) items.Intersect(column->WithAnyOf(condition.any_of));
+  if (!condition.none_of.empty()) items.Subtract(column->WithAnyOf(condition.none_of));
+  if (!condition.min && !condition.max) return absl::OkStatus();
   if (!column->has_numbers()) {
-    return BadInput(field, condition.has_min() ? ".min" : ".max",
+    return BadInput(field, condition.min ? ".min" : ".max",
                     " gives a range, but no item has a number as its ", Quoted(column->name()));
   }
-  items.Intersect(column->Between(condition.has_min() ? condition.min() : -HUGE_VAL,
-                                  condition.has_max() ? condition.max() : HUGE_VAL));
+  items.Intersect(
+      column->Between(condition.min.value_or(-HUGE_VAL), condition.max.value_or(HUGE_VAL)));
   return absl::OkStatus();
 }
 
 }  // namespace
 
-absl::StatusOr<Rules> Rules::Of(const v1::RecommendRequest& request, const Inventory& inventory,
+absl::StatusOr<Rules> Rules::Of(const Request& request, const Inventory& inventory,
                                 Checkpoint checkpoint) {
   Rules rules;
   rules.mask.Restrict(inventory.recommendable());
-  if (const auto& conditions = request.filter().conditions(); !conditions.empty()) {
+  if (const auto& conditions = request.conditions; !conditions.empty()) {
     auto passing = std::make_shared<ItemSet>(*inventory.recommendable());
     for (int i = 0; i < conditions.size(); ++i) {
       SPARE_RETURN_IF_ERROR(checkpoint());
@@ -48,27 +45,27 @@ absl::StatusOr<Rules> Rules::Of(const v1::RecommendRequest& request, const Inven
   }
 
   std::vector<ItemIndex> excluded;
-  for (const std::string& id : request.filter().exclude_item_ids()) {
+  for (const std::string_view id : request.excluded_ids) {
     const std::optional<ItemIndex> item = inventory.Find(id);
     if (item && rules.mask.Allows(*item)) excluded.push_back(*item);
   }
   rules.mask.Exclude(excluded);
 
-  for (int i = 0; i < request.boosts().size(); ++i) {
+  for (int i = 0; i < request.boosts.size(); ++i) {
     SPARE_RETURN_IF_ERROR(checkpoint());
-    const v1::Boost& boost = request.boosts(i);
+    const Request::Boost& boost = request.boosts[i];
     auto passing = std::make_shared<ItemSet>(*inventory.recommendable());
     SPARE_RETURN_IF_ERROR(
-        Narrow(boost.condition(), absl::StrCat("boosts[", i, "].condition"), inventory, *passing));
-    const double factor = std::clamp(boost.factor(), 1 / kLargestFactor, kLargestFactor);
+        Narrow(boost.condition, absl::StrCat("boosts[", i, "].condition"), inventory, *passing));
+    const double factor = std::clamp(boost.factor, 1 / kLargestFactor, kLargestFactor);
     rules.boosts.push_back({std::move(passing), static_cast<float>(std::log(factor))});
   }
-  for (int i = 0; i < request.caps().size(); ++i) {
+  for (int i = 0; i < request.caps.size(); ++i) {
     SPARE_ASSIGN_OR_RETURN(
         const AttributeColumn* column,
-        inventory.NeedColumn(absl::StrCat("caps[", i, "].attribute"), request.caps(i).attribute()));
+        inventory.NeedColumn(absl::StrCat("caps[", i, "].attribute"), request.caps[i].attribute));
     // Of several caps on one attribute, only the tightest matters.
-    const int most = request.caps(i).max_per_value();
+    const int most = request.caps[i].max_per_value;
     const auto same = std::ranges::find(rules.caps, column, &Cap::column);
     Cap& cap = same == rules.caps.end() ? rules.caps.emplace_back(column, most) : *same;
     cap.most = std::min(cap.most, most);

@@ -7,7 +7,6 @@
 #include "catalog/inventory.h"
 #include "core/item_mask.h"
 #include "recommend/call.h"
-#include "spare/v1/recommender.pb.h"
 
 namespace spare {
 
@@ -18,8 +17,7 @@ struct Rules {
     int most;
   };
 
-  // `request` must be within the limits.
-  static absl::StatusOr<Rules> Of(const v1::RecommendRequest& request, const Inventory& inventory,
+  static absl::StatusOr<Rules> Of(const Request& request, const Inventory& inventory,
                                   Checkpoint checkpoint);
 
   ItemMask mask;  // Always restricted, to no more than the recommendable items.

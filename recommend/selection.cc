@@ -5,9 +5,16 @@
 
 namespace spare {
 
-Selection::Selection(Query query, std::span<const Rules::Cap> caps)
-    : k_(query.k), query_(std::move(query)) {
-  for (const Rules::Cap& cap : caps) counts_.push_back({cap});
+Selection::Selection(Query query, std::vector<ItemIndex> session, Rules rules)
+    : session_(std::move(session)),
+      boosts_(std::move(rules.boosts)),
+      k_(query.k),
+      query_(std::move(query)) {
+  query_.session = session_;
+  query_.boosts = boosts_;
+  query_.mask = std::move(rules.mask);
+  if (!rules.caps.empty()) query_.cache = &cache_;
+  for (const Rules::Cap& cap : rules.caps) counts_.push_back({cap});
 }
 
 const Query& Selection::NextQuery() {

@@ -13,7 +13,9 @@ namespace spare {
 // Fills one reply from a series of rankings, passing over the items that a cap has no room for.
 class Selection {
  public:
-  Selection(Query query, std::span<const Rules::Cap> caps);
+  // It completes `query` with the session and the rules, which it keeps.
+  Selection(Query query, std::vector<ItemIndex> session, Rules rules);
+  Selection(const Selection&) = delete;
 
   bool full() const { return ranking_.size() == k_; }
   const Ranking& ranking() const { return ranking_; }
@@ -34,6 +36,9 @@ class Selection {
   // Counts `item` against the caps, if they all have room for it.
   bool Admit(ItemIndex item);
 
+  std::vector<ItemIndex> session_;
+  std::vector<Boost> boosts_;
+  SearchCache cache_;
   size_t k_;
   Query query_;
   std::vector<Count> counts_;

@@ -1,11 +1,12 @@
 #include "recommend/self_test.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
-#include <vector>
 
 #include "core/status.h"
-#include "spare/store/v1/version.pb.h"
+#include "recommend/pipeline.h"
+#include "recommend/reply.h"
 
 namespace spare {
 namespace {
@@ -30,40 +31,37 @@ bool IsMatched(const v1::RecommendedItem& expected, const v1::RecommendResponse&
   return !actual.items().empty() && is_close(*actual.items().rbegin());
 }
 
+absl::Status Ask(const Recommender& recommender, const v1::RecommendRequest& request,
+                 v1::RecommendResponse& reply) {
+  Call call(Decode(request), &recommender);
+  Answer(std::array{&call});
+  return Encode(call, NeverStop, reply);
+}
+
 }  // namespace
 
-absl::StatusOr<std::string> RecordSelfTest(const Recommender& recommender, const Catalog& catalog,
-                                           const History& history) {
+absl::StatusOr<store::v1::SelfTest> RecordSelfTest(const Recommender& recommender,
+                                                   const History& history) {
   store::v1::SelfTest test;
-  std::vector<Call> calls;
   for (size_t i = 0; i < kCases; ++i) {
     store::v1::SelfTest::Case& recorded = *test.add_cases();
     v1::RecommendRequest& request = *recorded.mutable_request();
-    for (const ItemIndex item : Newest(history[i * history.size() / kCases], 1 + i % kEvents)) {
-      request.mutable_session()->add_events()->set_item_id(catalog.id(item));
-    }
+    for (const ItemIndex item : Newest(history[i * history.size() / kCases], 1 + i % kEvents))
+      request.mutable_session()->add_events()->set_item_id(recommender.inventory().id(item));
     request.set_k(kItems);
     request.set_include_session_items(i % 3 == 0);
-    calls.push_back({&request, recorded.mutable_response()});
+    SPARE_RETURN_IF_ERROR(Ask(recommender, request, *recorded.mutable_response()));
+    recorded.mutable_response()->clear_request_id();
   }
-  recommender.Recommend(calls);
-  for (const Call& call : calls) {
-    SPARE_RETURN_IF_ERROR(call.status);
-    call.response->clear_request_id();
-  }
-  return test.SerializeAsString();
+  return test;
 }
 
-absl::Status RunSelfTest(const std::string& blob, const Recommender& recommender) {
-  store::v1::SelfTest test;
-  if (!test.ParseFromString(blob)) return absl::DataLossError("its self-test does not parse");
+absl::Status RunSelfTest(const store::v1::SelfTest& test, const Recommender& recommender) {
   int expected = 0;
   int differing = 0;
   for (const store::v1::SelfTest::Case& recorded : test.cases()) {
     v1::RecommendResponse response;
-    Call call = {&recorded.request(), &response};
-    recommender.Recommend({&call, 1});
-    SPARE_RETURN_IF_ERROR(call.status);
+    SPARE_RETURN_IF_ERROR(Ask(recommender, recorded.request(), response));
     for (const v1::RecommendedItem& item : recorded.response().items()) {
       ++expected;
       if (!IsMatched(item, response)) ++differing;

@@ -1,10 +1,6 @@
 #pragma once
 
-#include <string>
-#include <string_view>
-
 #include "absl/status/statusor.h"
-#include "core/catalog.h"
 #include "core/sessions.h"
 #include "recommend/recommender.h"
 
@@ -12,12 +8,10 @@
 // this build, on this processor or GPU, still computes the same model.
 namespace spare {
 
-inline constexpr std::string_view kSelfTestBlob = "self_test.pb";
+// From sessions across `history`, whose items the recommender's version names.
+absl::StatusOr<store::v1::SelfTest> RecordSelfTest(const Recommender& recommender,
+                                                   const History& history);
 
-// Returns the blob, made from sessions across `history`.
-absl::StatusOr<std::string> RecordSelfTest(const Recommender& recommender, const Catalog& catalog,
-                                           const History& history);
-
-absl::Status RunSelfTest(const std::string& blob, const Recommender& recommender);
+absl::Status RunSelfTest(const store::v1::SelfTest& test, const Recommender& recommender);
 
 }  // namespace spare

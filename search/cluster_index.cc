@@ -75,16 +75,4 @@ ClusterIndex ClusterIndex::Build(const ItemVectors& vectors, uint32_t seed, int 
           })};
 }
 
-void ClusterIndex::Save(Blobs& blobs) const {
-  centres.Save("index.centres", blobs);
-  members.Save("index.members", blobs);
-}
-
-absl::StatusOr<ClusterIndex> ClusterIndex::Take(Blobs& blobs) {
-  ClusterIndex index;
-  SPARE_ASSIGN_OR_RETURN(index.centres, ItemVectors::Take("index.centres", blobs));
-  SPARE_ASSIGN_OR_RETURN(index.members, Rows<ItemIndex>::Take("index.members", blobs));
-  return index;
-}
-
 }  // namespace spare

@@ -1,10 +1,8 @@
 #pragma once
 
 #include <memory>
-#include <string_view>
 
 #include "absl/status/statusor.h"
-#include "core/blobs.h"
 #include "core/rows.h"
 #include "search/scorer.h"
 
@@ -16,17 +14,16 @@ struct ClusterIndex {
   // `threads`.
   static ClusterIndex Build(const ItemVectors& vectors, uint32_t seed, int threads);
 
-  void Save(Blobs& blobs) const;
-  static bool IsBlob(std::string_view name) { return name.starts_with("index."); }
-  static bool IsIn(const Blobs& blobs) { return blobs.contains("index.centres.f32"); }
-  static absl::StatusOr<ClusterIndex> Take(Blobs& blobs);
-
   ItemVectors centres;
   Rows<ItemIndex> members;  // Of each centre.
+
+  // How many clusters to search for the best 100. With 0, the search is exact.
+  size_t probes = 0;
 };
 
-// Searches as many clusters as a query's `probes` says, and more if its k or its mask calls for it.
-// A query with a narrow mask, or with boosts, gets the exact scan. `vectors` must outlive it.
-std::unique_ptr<Scorer> MakeIndexScorer(const ItemVectors& vectors, ClusterIndex index);
+// Searches as many clusters as the index's `probes` says at the time, and more if a query calls for
+// it. A query with a narrow mask, or with boosts, gets the exact scan. The arguments must outlive
+// it.
+std::unique_ptr<Scorer> MakeIndexScorer(const ItemVectors& vectors, const ClusterIndex& index);
 
 }  // namespace spare

@@ -17,7 +17,6 @@ using kernels::kTileItems;
 using kernels::kTileQueries;
 
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
-constexpr float kLowest = std::numeric_limits<float>::lowest();
 constexpr ItemIndex kPadding = -1;
 constexpr size_t kNearClusters = 32;
 constexpr size_t kRescoredTogether = 64;
@@ -118,15 +117,8 @@ void ClusterTable::Start(Search& search, std::span<const ScoredItem> clusters) c
     for (ItemIndex& at : search.candidates) at = tiles[at / kTileItems][at % kTileItems];
     Settle(search);
   };
-  const size_t k = search.query->k;
-  Ranking& best = search.best;
-  best.clear();
-  float cut = kInfinity;
-  for (size_t wanted = k + 16; best.size() < k && cut > kLowest; wanted *= 2) {
-    const float lower = std::max(kernels::ValueReachedBy(wanted, bounds), kLowest);
-    if (lower < cut) rescore(lower, std::exchange(cut, lower));
-  }
-  if (best.size() == k && best.back().score < cut) rescore(best.back().score, cut);
+  search.best.clear();
+  RescoreBest(bounds, search.query->k, search.query->k + 16, search.best, rescore);
 }
 
 // Takes one more cluster into at most kTileQueries searches, each of which has k items.

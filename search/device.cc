@@ -9,11 +9,6 @@
 #include "core/text.h"
 
 namespace spare {
-namespace {
-
-constexpr char kDeviceLostPayload[] = "spare/device-lost";
-
-}  // namespace
 
 absl::StatusOr<Device> ChooseDevice(std::string_view name) {
   if (name == "cpu") return Device::kCpu;
@@ -34,17 +29,6 @@ bool HasCudaSupport() { return at::detail::getCUDAHooks().hasCUDART(); }
 
 void ReleaseDeviceMemory(Device device) {
   if (device == Device::kCuda) at::accelerator::emptyCache();
-}
-
-absl::Status DeviceLost(std::string_view cause) {
-  absl::Status status = absl::InternalError(
-      absl::StrCat("the GPU has failed, and only a restart can use it again: ", cause));
-  status.SetPayload(kDeviceLostPayload, {});
-  return status;
-}
-
-bool IsDeviceLost(const absl::Status& status) {
-  return status.GetPayload(kDeviceLostPayload).has_value();
 }
 
 void SetTensorThreads(int threads) {

@@ -25,10 +25,6 @@ bool HasCudaSupport();
 // Gives the GPU memory that LibTorch holds but does not use back to the driver.
 void ReleaseDeviceMemory(Device device);
 
-// The GPU has failed in a way that lasts until the process ends.
-absl::Status DeviceLost(std::string_view cause);
-bool IsDeviceLost(const absl::Status& status);
-
 // Sets how many threads LibTorch may use for one operation that is started from this thread.
 void SetTensorThreads(int threads);
 

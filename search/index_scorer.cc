@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/status.h"
 #include "search/cluster_index.h"
 #include "search/cluster_table.h"
 
@@ -13,8 +14,8 @@ constexpr size_t kSampledClusters = 4;
 
 class IndexScorer : public Scorer {
  public:
-  IndexScorer(const ItemVectors& vectors, ClusterIndex index)
-      : vectors_(vectors), centres_(std::move(index.centres)), table_(vectors, index.members) {}
+  IndexScorer(const ItemVectors& vectors, const ClusterIndex& index)
+      : vectors_(vectors), index_(index), table_(vectors, index.members) {}
 
   absl::StatusOr<std::vector<Ranking>> TopK(std::span<const ScoreQuery> queries) const override {
     std::vector<Ranking> clusters(queries.size());
@@ -39,9 +40,9 @@ class IndexScorer : public Scorer {
  private:
   // None if the query needs the exact scan. A boost can lift any item, however far it is.
   absl::StatusOr<Ranking> ClustersFor(const ScoreQuery& query) const {
-    if (query.k == 0 || query.probes == 0 || !query.boosts.empty()) return Ranking();
-    const size_t most = centres_.size() / 2;
-    const size_t usual = query.probes * std::max<size_t>(query.k, 100) / 100;
+    if (query.k == 0 || index_.probes == 0 || !query.boosts.empty()) return Ranking();
+    const size_t most = index_.centres.size() / 2;
+    const size_t usual = index_.probes * std::max<size_t>(query.k, 100) / 100;
     const ItemSet* only = query.mask.only();
     const auto items = static_cast<double>(vectors_.size());
     double share = only == nullptr ? 1 : std::min(static_cast<double>(only->count()) / items, 1.0);
@@ -65,16 +66,16 @@ class IndexScorer : public Scorer {
   }
 
   const ItemVectors& vectors_;
-  ItemVectors centres_;
+  const ClusterIndex& index_;
   ClusterTable table_;
-  std::unique_ptr<Scorer> nearest_ = MakeInt8Scorer(centres_);
+  std::unique_ptr<Scorer> nearest_ = MakeInt8Scorer(index_.centres);
   std::unique_ptr<Scorer> exact_ = MakeInt8Scorer(vectors_);
 };
 
 }  // namespace
 
-std::unique_ptr<Scorer> MakeIndexScorer(const ItemVectors& vectors, ClusterIndex index) {
-  return std::make_unique<IndexScorer>(vectors, std::move(index));
+std::unique_ptr<Scorer> MakeIndexScorer(const ItemVectors& vectors, const ClusterIndex& index) {
+  return std::make_unique<IndexScorer>(vectors, index);
 }
 
 }  // namespace spare

@@ -15,12 +15,13 @@ namespace {
 using kernels::kTileQueries;
 
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
-constexpr float kLowest = std::numeric_limits<float>::lowest();
 
 // A large table is scanned in segments that stay in the cache for all of a batch. A small one is
 // not: the more bounds are seen at once, the fewer items are rescored.
 constexpr size_t kLargestWhole = 65536;
 constexpr size_t kSegment = 4096;
+
+constexpr size_t kLargestCached = size_t{1} << 18;  // Its bounds take 1 MiB for each query.
 
 class Int8Scorer : public Scorer {
  public:
@@ -36,6 +37,12 @@ class Int8Scorer : public Scorer {
     std::vector<kernels::QuantisedQuery> prepared;
     for (size_t q = 0; q < queries.size(); ++q) {
       if (queries[q].k == 0 || ScoreFew(queries[q], rankings[q])) continue;
+      if (SearchCache* cache = queries[q].cache; cache != nullptr && !cache->bounds.empty()) {
+        thread_local hwy::AlignedVector<float> copy;
+        copy.assign(cache->bounds.begin(), cache->bounds.end());
+        Select(queries[q], 0, copy, rankings[q]);
+        continue;
+      }
       scanned.push_back(q);
       prepared.push_back(table_.Prepare(queries[q].vector, levels[q]));
     }
@@ -51,8 +58,15 @@ class Int8Scorer : public Scorer {
       for (size_t first = 0; first < scanned.size(); first += kTileQueries) {
         const size_t count = std::min(kTileQueries, scanned.size() - first);
         kernels::ScanBounds(table_.Slice(row, rows), std::span(prepared).subspan(first, count));
-        for (size_t i = first; i < first + count; ++i)
-          Select(queries[scanned[i]], row, {prepared[i].bounds, rows}, rankings[scanned[i]]);
+        for (size_t i = first; i < first + count; ++i) {
+          const ScoreQuery& query = queries[scanned[i]];
+          const std::span<float> found(prepared[i].bounds, rows);
+          // Two queries may share a cache.
+          if (query.cache != nullptr && table_.size() <= kLargestCached &&
+              query.cache->bounds.size() == row)
+            query.cache->bounds.insert(query.cache->bounds.end(), found.begin(), found.end());
+          Select(query, row, found, rankings[scanned[i]]);
+        }
       }
     }
     return rankings;
@@ -91,13 +105,8 @@ class Int8Scorer : public Scorer {
       for (ItemIndex& place : rows) place += static_cast<ItemIndex>(row);
       Rescore(query, vectors_, first_, rows, best);
     };
-    float cut = kInfinity;
-    if (best.size() < query.k) {
-      rows.reserve(2 * query.k);
-      cut = std::max(kernels::ValueReachedBy(query.k, bounds), kLowest);
-      rescore(cut, kInfinity);
-    }
-    if (best.size() == query.k && best.back().score < cut) rescore(best.back().score, cut);
+    if (best.size() < query.k) rows.reserve(2 * query.k);
+    RescoreBest(bounds, query.k, query.k, best, rescore);
   }
 
   const ItemVectors& vectors_;

@@ -1,13 +1,17 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <span>
-#include <string>
 #include <vector>
 
-#include "core/blobs.h"
 #include "core/item.h"
 
 namespace spare {
+
+inline bool AllFinite(std::span<const float> values) {
+  return std::ranges::all_of(values, [](float value) { return std::isfinite(value); });
+}
 
 // One vector for each item, row after row.
 struct ItemVectors {
@@ -20,17 +24,7 @@ struct ItemVectors {
     return std::span(values).subspan(item * dimensions, dimensions);
   }
 
-  void Save(const std::string& name, Blobs& blobs) const {
-    PutValue<uint64_t>(name + ".dimensions", dimensions, blobs);
-    PutArray<float>(name + ".f32", values, blobs);
-  }
-
-  static absl::StatusOr<ItemVectors> Take(const std::string& name, Blobs& blobs) {
-    ItemVectors vectors;
-    SPARE_ASSIGN_OR_RETURN(vectors.dimensions, TakeValue<uint64_t>(name + ".dimensions", blobs));
-    SPARE_ASSIGN_OR_RETURN(vectors.values, TakeArray<float>(name + ".f32", blobs));
-    return vectors;
-  }
+  bool AreFinite() const { return AllFinite(values); }
 };
 
 }  // namespace spare

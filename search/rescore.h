@@ -1,6 +1,8 @@
 #pragma once
 
+#include <limits>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "search/kernels.h"
@@ -21,6 +23,20 @@ inline void Rescore(const ScoreQuery& query, const ItemVectors& vectors, ItemInd
     best.push_back({item, Boosted({item, scores[i]}, query.boosts)});
   }
   kernels::SortBest(query.k, best);
+}
+
+// Rescores every row whose bound could put it into `best`: first those with about the `wanted`
+// highest bounds, until `best` has k items, and then any others whose bound reaches its last score.
+// `rescore(low, high)` takes the rows with bounds from `low` to below `high` into `best`.
+void RescoreBest(std::span<const float> bounds, size_t k, size_t wanted, const Ranking& best,
+                 const auto& rescore) {
+  constexpr float kLowest = std::numeric_limits<float>::lowest();
+  float cut = std::numeric_limits<float>::infinity();
+  for (; best.size() < k && cut > kLowest; wanted *= 2) {
+    const float lower = std::max(kernels::ValueReachedBy(wanted, bounds), kLowest);
+    if (lower < cut) rescore(lower, std::exchange(cut, lower));
+  }
+  if (best.size() == k && best.back().score < cut) rescore(best.back().score, cut);
 }
 
 }  // namespace spare

@@ -11,14 +11,18 @@
 
 namespace spare {
 
+// What a search has worked out that does not depend on the mask, the boosts or k.
+struct SearchCache {
+  std::vector<float> vector;  // The session's.
+  std::vector<float> bounds;  // From the scan, if the table is small enough.
+};
+
 struct ScoreQuery {
   std::span<const float> vector;  // Finite, and as long as an item's.
   size_t k = 0;
   ItemMask mask;
-  std::vector<Boost> boosts;
-
-  // How many of an index's clusters to search for the best 100. With 0, the search is exact.
-  size_t probes = 0;
+  std::span<const Boost> boosts;
+  SearchCache* cache = nullptr;  // For one vector and one scorer.
 };
 
 // Finds the items whose vectors have the highest dot product with a query, plus any boosts. An

@@ -3,8 +3,6 @@
 #include <ATen/core/Tensor.h>
 #include <ATen/ops/from_blob.h>
 
-#include <algorithm>
-#include <cmath>
 #include <ranges>
 #include <span>
 
@@ -34,10 +32,6 @@ at::Tensor CopyToTensor(const Values& values, at::Device device) {
 template <typename T>
 std::span<const T> Elements(const at::Tensor& tensor) {
   return {tensor.const_data_ptr<T>(), static_cast<size_t>(tensor.numel())};
-}
-
-inline bool AllFinite(std::span<const float> values) {
-  return std::ranges::all_of(values, [](float value) { return std::isfinite(value); });
 }
 
 }  // namespace spare

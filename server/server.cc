@@ -7,6 +7,7 @@
 #include "absl/time/clock.h"
 #include "core/status.h"
 #include "core/text.h"
+#include "recommend/pipeline.h"
 
 namespace spare {
 namespace {
@@ -109,20 +110,19 @@ absl::Status Server::Load(const ServerOptions& options) {
     if (const Recommender::Shared current = deployed()->current) current->WarmUp().IgnoreError();
     metrics_.CountStage(Stage::kWarmUp, absl::Now() - start);
   };
-  const auto observe = [this, on_fatal = options.on_fatal](std::span<const Call> calls,
-                                                           absl::Duration waited,
+  const auto observe = [this, on_fatal = options.on_fatal](Calls calls, absl::Duration waited,
                                                            absl::Duration took) {
     metrics_.CountStage(Stage::kQueue, waited);
     metrics_.CountBatch(calls, took);
-    for (const Call& call : calls) {
-      if (IsDeviceLost(call.status)) return on_fatal(call.status);
+    for (const Call* call : calls) {
+      if (HasCause(call->status, Cause::kDeviceLost)) return on_fatal(call->status);
     }
   };
   // While one worker waits for the GPU, another prepares the next batch.
   const int workers = std::max(options.threads, options.device == Device::kCpu ? 1 : 2);
   batcher_ = std::make_unique<Batcher>(Batcher::Options{workers, Recommender::kBatchSize,
                                                         static_cast<size_t>(options.max_queued),
-                                                        warm_up, Recommender::AnswerAll, observe});
+                                                        warm_up, Answer, observe});
   api_ = std::make_unique<Api>(Api::Parts{deployment_.get(), batcher_.get(), &metrics_,
                                           tracer_.get(), impression_log_.get()},
                                options.admin_token);

@@ -8,10 +8,11 @@
 #include <ranges>
 
 #include "absl/strings/str_format.h"
+#include "core/status.h"
 #include "core/text.h"
 #include "core/timestamps.h"
 #include "eval/overlap.h"
-#include "eval/training_record.h"
+#include "recommend/version.h"
 #include "trainer/log_checks.h"
 
 namespace spare {
@@ -107,22 +108,24 @@ Gate::Gate(const Store& store, const EventLog& log) : store_(store), log_(log) {
       recent_.push_back(earlier->training());
   }
 
-  has_times_ = recent_.front().has_last_event_at() && !log.end_times.empty();
+  has_times_ = recent_.front().has_last_event_at() && log.sessions.has_times();
   if (!has_times_) return;
   const size_t seen = CountSeenSessions();
   const size_t sessions = log.sessions.size() - seen;
-  const size_t examples = log.sessions.values().size() - log.sessions.offset(seen) - sessions;
+  const size_t examples = log.sessions.events().size() - log.sessions.offset(seen) - sessions;
   // With room to spare, since repeats are no examples of discovery.
   if (sessions >= 2 * kLeastSessions && examples >= 2 * kLeastExamples) unseen_ = sessions;
 }
 
 size_t Gate::CountSeenSessions() const {
   const absl::Time last = ToTime(recent_.front().last_event_at());
-  if (HasImpossibleEnd(recent_.front()) && log_.end_times.back() < last) {
-    if (const auto old = ReadTrainingRecord(store_, current_); old.ok())
-      return FindOverlap(log_.catalog, log_.sessions, old->catalog, old->sessions).matched_end;
+  if (HasImpossibleEnd(recent_.front()) &&
+      log_.sessions.end_time(log_.sessions.size() - 1) < last) {
+    if (const auto old = ReadTrainingData(store_, current_); old.ok())
+      return FindOverlap(log_.catalog, log_.sessions, old->catalog.trained, old->sessions)
+          .matched_end;
   }
-  return std::ranges::upper_bound(log_.end_times, last) - log_.end_times.begin();
+  return log_.sessions.CountEndedBy(last);
 }
 
 size_t Gate::SessionsToHoldOut(size_t most) const {
@@ -130,19 +133,19 @@ size_t Gate::SessionsToHoldOut(size_t most) const {
 }
 
 Verdict Gate::Judge(const Training& training, const EvaluationSet& evaluation_set,
-                    std::span<const Evaluation> check, const LearnerOptions& options) const {
+                    std::span<const Evaluation> validation, const LearnerOptions& options) const {
   Verdict verdict;
-  CompareWithBaseline(evaluation_set, check, verdict);
+  CompareWithBaseline(evaluation_set, validation, verdict);
   std::vector<Training> recent = recent_;
   if (!current_.empty()) {
     const auto current = Recommender::Open(store_, current_, options.device, /*exact=*/true);
     if (current.ok()) {
-      const Catalog& catalog = (*current)->version().catalog;
+      const Catalog& catalog = (*current)->version().catalog.trained;
       if (!recent.empty())
         recent.front().set_available_items(catalog.size() - catalog.unavailable().count());
       CompareItems(**current, verdict);
-      if (!check.empty())
-        CompareWithCurrent(evaluation_set, check.front(), *current, options.threads, verdict);
+      if (!validation.empty())
+        CompareWithCurrent(evaluation_set, validation.front(), *current, options.threads, verdict);
     } else {
       verdict.add_notes(absl::StrCat(
           "It was not compared with the current version: ", current.status().message(), "."));
@@ -153,27 +156,28 @@ Verdict Gate::Judge(const Training& training, const EvaluationSet& evaluation_se
 }
 
 absl::Status JudgePublished(const Recommender::Shared& published,
-                            const EvaluationSet& evaluation_set, const Evaluation& checked,
+                            const EvaluationSet& evaluation_set, const Evaluation& validated,
                             int threads, Verdict& verdict) {
   SPARE_ASSIGN_OR_RETURN(const Evaluation own, Evaluate(SystemOf(published), evaluation_set,
                                                         std::array{kCutoff}, threads));
-  const std::optional<Verdict::Lift> lift = LiftOver(own, checked, evaluation_set);
+  const std::optional<Verdict::Lift> lift = LiftOver(own, validated, evaluation_set);
   if (lift && IsClearlyBelow(*lift)) {
     verdict.add_refusals(absl::StrFormat(
         "As it would be served, after its last training and with any index, its discovery hit rate "
-        "is %.1f points lower than in the check.",
+        "is %.1f points lower than in validation.",
         -100 * lift->mean()));
   }
   return absl::OkStatus();
 }
 
 void Gate::CompareWithBaseline(const EvaluationSet& evaluation_set,
-                               std::span<const Evaluation> check, Verdict& verdict) const {
-  const auto popular = std::ranges::find(check, "popular", &Evaluation::model);
+                               std::span<const Evaluation> validation, Verdict& verdict) const {
+  const auto popular = std::ranges::find(validation, "popular", &Evaluation::model);
   const std::optional<Verdict::Lift> lift =
-      popular == check.end() ? std::nullopt : LiftOver(check.front(), *popular, evaluation_set);
+      popular == validation.end() ? std::nullopt
+                                  : LiftOver(validation.front(), *popular, evaluation_set);
   if (!lift) {
-    verdict.add_notes("There is too little data in the check to judge its accuracy.");
+    verdict.add_notes("There is too little validation data to judge its accuracy.");
     return;
   }
   *verdict.mutable_lead() = *lift;
@@ -203,7 +207,7 @@ void Gate::CompareWithCurrent(const EvaluationSet& evaluation_set, const Evaluat
       why_not = other.status().message();
     } else if (std::optional<Verdict::Lift> lift = LiftOver(own, *other, evaluation_set)) {
       lift->set_error(
-          std::hypot(lift->error(), kSeedNoise / std::sqrt(log_.sessions.values().size())));
+          std::hypot(lift->error(), kSeedNoise / std::sqrt(log_.sessions.events().size())));
       Weigh(*lift, "the current version", verdict);
       return;
     }
@@ -213,15 +217,15 @@ void Gate::CompareWithCurrent(const EvaluationSet& evaluation_set, const Evaluat
 }
 
 void Gate::CompareItems(const Recommender& current, Verdict& verdict) const {
-  const LoadedVersion& old = current.version();
+  const CatalogSnapshot& old = current.version().catalog;
   // By popularity, since the rarest items come and go.
   double all = 0;
   double kept = 0;
-  for (ItemIndex item = 0; item < old.catalog.size(); ++item) {
-    if (old.catalog.unavailable().Contains(item)) continue;
-    const std::optional<ItemIndex> same = log_.catalog.Find(old.catalog.id(item));
-    all += old.popularity[item];
-    if (same && !log_.catalog.unavailable().Contains(*same)) kept += old.popularity[item];
+  for (ItemIndex item = 0; item < old.trained.size(); ++item) {
+    if (old.trained.unavailable().Contains(item)) continue;
+    const std::optional<ItemIndex> same = log_.catalog.Find(old.trained.id(item));
+    all += old.long_term_popularity[item];
+    if (same && !log_.catalog.unavailable().Contains(*same)) kept += old.long_term_popularity[item];
   }
   if (kept < kLeastShare * all) {
     verdict.add_refusals(

@@ -29,17 +29,19 @@ class Gate {
   // that the current version has learned from, so that the new model knows all that it did.
   size_t SessionsToHoldOut(size_t most) const;
 
-  // `training` describes the log. `check` is the new model and then the baselines on
+  // `training` describes the log. `validation` is the new model and then the baselines on
   // `evaluation_set`, or empty.
   store::v1::Verdict Judge(const store::v1::Training& training, const EvaluationSet& evaluation_set,
-                           std::span<const Evaluation> check, const LearnerOptions& options) const;
+                           std::span<const Evaluation> validation,
+                           const LearnerOptions& options) const;
 
  private:
   // How many of the oldest sessions the current version has learned from.
   size_t CountSeenSessions() const;
 
   void CompareItems(const Recommender& current, store::v1::Verdict& verdict) const;
-  void CompareWithBaseline(const EvaluationSet& evaluation_set, std::span<const Evaluation> check,
+  void CompareWithBaseline(const EvaluationSet& evaluation_set,
+                           std::span<const Evaluation> validation,
                            store::v1::Verdict& verdict) const;
   void CompareWithCurrent(const EvaluationSet& evaluation_set, const Evaluation& own,
                           const Recommender::Shared& current, int threads,
@@ -55,10 +57,10 @@ class Gate {
   size_t unseen_ = 0;
 };
 
-// The model goes on to learn from the sessions that it was `checked` on, so the version that is
+// The model goes on to learn from the sessions that it was `validated` on, so the version that is
 // published should do at least as well on them. Adds a refusal if it does clearly worse.
 absl::Status JudgePublished(const Recommender::Shared& published,
-                            const EvaluationSet& evaluation_set, const Evaluation& checked,
+                            const EvaluationSet& evaluation_set, const Evaluation& validated,
                             int threads, store::v1::Verdict& verdict);
 
 }  // namespace spare

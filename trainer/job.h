@@ -39,9 +39,9 @@ struct Trained {
   std::vector<Evaluation> validation;
 };
 
-// Trains a model on all but the newest sessions of `log`, checks it on those, lets it take them in
-// too, and publishes it. It becomes the current version unless the gate refuses it or the store is
-// held.
+// Trains a model on all but the newest sessions of `log`, validates it on those, lets it take them
+// in too, and publishes it. It becomes the current version unless the gate refuses it or the store
+// is held.
 absl::StatusOr<Trained> TrainAndPublish(const EventLog& log, const Architecture& architecture,
                                         LearnerOptions options, const Store& store,
                                         Progress& progress, const JobOptions& job = {});

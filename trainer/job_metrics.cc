@@ -58,7 +58,7 @@ absl::Status Push(const std::shared_ptr<prometheus::Registry>& registry, const s
 }  // namespace
 
 std::string_view ResultOf(const absl::StatusOr<Trained>& outcome) {
-  if (!outcome.ok()) return IsNotFinite(outcome.status()) ? "refused" : "failed";
+  if (!outcome.ok()) return HasCause(outcome.status(), Cause::kNotFinite) ? "refused" : "failed";
   return IsRefused(outcome->training) ? "refused" : outcome->is_current ? "current" : "stored";
 }
 

@@ -81,7 +81,7 @@ Fault LacksEvents(const Training& old, const Training& own, double share_held) {
 
 Fault LittleToRecommend(const EventLog& log) {
   const Sessions& sessions = log.sessions;
-  const auto newest = sessions.values().subspan(sessions.offset(sessions.size() * 9 / 10));
+  const auto newest = sessions.events().subspan(sessions.offset(sessions.size() * 9 / 10));
   const auto available = std::ranges::count_if(
       newest, [&](ItemIndex item) { return !log.catalog.unavailable().Contains(item); });
   const double share = static_cast<double>(available) / static_cast<double>(newest.size());
@@ -97,20 +97,20 @@ Fault LittleToRecommend(const EventLog& log) {
 void DescribeLog(const EventLog& log, Training& training) {
   const Sessions& sessions = log.sessions;
   training.set_sessions(sessions.size());
-  training.set_events(sessions.values().size());
+  training.set_events(sessions.events().size());
   training.set_collapse_repeats(log.repeats_collapsed);
   training.set_items(log.catalog.size());
   training.set_available_items(log.catalog.size() - log.catalog.unavailable().count());
-  if (log.end_times.empty()) return;
+  if (!sessions.has_times()) return;
 
   for (size_t percent = 0, s = 0; percent < kPercentiles; ++percent) {
-    while (sessions.offset(s + 1) * kPercentiles <= percent * sessions.values().size()) ++s;
-    *training.add_time_percentiles() = ToTimestamp(log.end_times[s]);
+    while (sessions.offset(s + 1) * kPercentiles <= percent * sessions.events().size()) ++s;
+    *training.add_time_percentiles() = ToTimestamp(sessions.end_time(s));
   }
-  *training.mutable_last_event_at() = ToTimestamp(log.end_times.back());
-  const size_t days = (log.end_times[sessions.size() * 99 / 100] - BulkStart(training)) / kDay;
+  *training.mutable_last_event_at() = ToTimestamp(sessions.end_time(sessions.size() - 1));
+  const size_t days = (sessions.end_time(sessions.size() * 99 / 100) - BulkStart(training)) / kDay;
   const size_t few = sessions.size() / std::max<size_t>(100, 10 * days);
-  *training.mutable_bulk_end_at() = ToTimestamp(log.end_times[sessions.size() - 1 - few]);
+  *training.mutable_bulk_end_at() = ToTimestamp(sessions.end_time(sessions.size() - 1 - few));
 }
 
 bool HasImpossibleEnd(const Training& training) {

@@ -1,34 +1,12 @@
 #pragma once
 
 #include <memory>
-#include <string>
-#include <string_view>
-#include <variant>
 #include <vector>
 
 #include "absl/status/status.h"
+#include "cli/flags/flag.h"
 
 namespace spare {
-
-// A flag such as "--store", or positional arguments such as "LOG". What `value` points to holds
-// the default, and receives what the user gives.
-struct Flag {
-  std::string names;
-  std::variant<bool*, int*, double*, std::string*, std::vector<int>*, std::vector<std::string>*>
-      value;
-  std::string help;
-  bool required = false;
-
-  // For numbers.
-  int min = 0;
-  int max = 1 << 30;
-
-  // If the command line has this other flag, the environment and the file do not set this one.
-  std::string_view yields_to;
-};
-
-// The program exits 3 for an error whose message starts with this.
-inline constexpr std::string_view kGateRefusal = "the quality gate refused";
 
 // One verb of the program.
 class Command {

@@ -16,9 +16,9 @@
 #include "eval/overlap.h"
 #include "eval/presentation.h"
 #include "eval/report.h"
-#include "eval/training_record.h"
 #include "nlohmann/json.hpp"
 #include "recommend/limits.h"
+#include "recommend/version.h"
 #include "storage/versions/files.h"
 
 namespace spare {
@@ -47,7 +47,7 @@ class Eval : public Command {
     }
     std::ranges::sort(cutoffs_);
     SPARE_ASSIGN_OR_RETURN(const SystemUnderTest system, system_.Open(/*one_version=*/true));
-    SPARE_ASSIGN_OR_RETURN(const std::optional<TrainingRecord> record, ReadRecord(system));
+    SPARE_ASSIGN_OR_RETURN(const std::optional<Version> record, ReadRecord(system));
     SPARE_ASSIGN_OR_RETURN(const EventLog log, log_.Read(threads_));
     std::cerr << SummaryText(log) << "\n";
     Findings findings = {.warnings = OverlapWarnings(log, system.info, record)};
@@ -60,8 +60,8 @@ class Eval : public Command {
                            Evaluate(system, evaluation_set, cutoffs_, threads_));
     if (baselines_ && record) {
       SPARE_ASSIGN_OR_RETURN(const auto others,
-                             EvaluateBaselines(record->catalog, History(record->sessions), "",
-                                               evaluation_set, cutoffs_, threads_));
+                             EvaluateBaselines(record->catalog.trained, History(record->sessions),
+                                               "", evaluation_set, cutoffs_, threads_));
       findings.evaluations.insert(findings.evaluations.end(), others.begin(), others.end());
     }
     Print(system.info, findings);
@@ -76,35 +76,35 @@ class Eval : public Command {
 
  private:
   // A server does not hand out the sessions that it learned from. Its store has them.
-  absl::StatusOr<std::optional<TrainingRecord>> ReadRecord(const SystemUnderTest& system) const {
+  absl::StatusOr<std::optional<Version>> ReadRecord(const SystemUnderTest& system) const {
     if (system_.store.empty()) {
       if (!baselines_) return std::nullopt;
       return BadInput(
           "--baselines learn from the version's own sessions; add --store beside --server");
     }
-    auto record = ReadTrainingRecord(Store(system_.store), system.info.version());
+    auto record = ReadTrainingData(Store(system_.store), system.info.version());
     if (absl::IsNotFound(record.status()) && !baselines_) return std::nullopt;
     return record;
   }
 
   static std::vector<std::string> OverlapWarnings(const EventLog& log,
                                                   const v1::GetModelResponse& info,
-                                                  const std::optional<TrainingRecord>& record) {
+                                                  const std::optional<Version>& record) {
     std::vector<std::string> warnings;
-    const bool has_times = info.has_last_event_at() && !log.end_times.empty();
+    const bool has_times = info.has_last_event_at() && log.sessions.has_times();
     if (has_times) {
       const absl::Time last = ToTime(info.last_event_at());
-      const auto older = std::ranges::upper_bound(log.end_times, last) - log.end_times.begin();
+      const size_t older = log.sessions.CountEndedBy(last);
       if (older > 0) {
         warnings.push_back(
             absl::StrFormat("The log overlaps the training data in time: %d of its %d sessions "
                             "ended by %s, the last "
                             "event that the model learned from. The figures may flatter it.",
-                            older, log.end_times.size(), TimeText(last)));
+                            older, log.sessions.size(), TimeText(last)));
       }
     } else if (record) {
       const Overlap overlap =
-          FindOverlap(log.catalog, log.sessions, record->catalog, record->sessions);
+          FindOverlap(log.catalog, log.sessions, record->catalog.trained, record->sessions);
       if (overlap.IsSuspect()) {
         warnings.push_back(
             absl::StrFormat("The log overlaps the training data: the model learned from %d of its "

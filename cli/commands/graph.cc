@@ -12,6 +12,7 @@
 #include "core/text.h"
 #include "graph/item_graph.h"
 #include "nlohmann/json.hpp"
+#include "recommend/version.h"
 
 namespace spare {
 namespace {
@@ -36,15 +37,14 @@ class Graph : public Command {
   absl::Status Run() override {
     const Store store(store_);
     SPARE_ASSIGN_OR_RETURN(version_, VersionOrCurrent(store, version_));
-    const auto wanted = [](std::string_view blob) {
-      return blob == Catalog::kBlob || ItemGraph::IsBlob(blob);
-    };
-    SPARE_ASSIGN_OR_RETURN(Version stored, store.Read(version_, wanted));
-    SPARE_ASSIGN_OR_RETURN(catalog_, Catalog::Take(stored.blobs));
-    if (!ItemGraph::IsIn(stored.blobs)) {
-      return BadInput("the model ", stored.manifest.training().model(), " has no item graph");
-    }
-    SPARE_ASSIGN_OR_RETURN(graph_, ItemGraph::Take(stored.blobs));
+    SPARE_ASSIGN_OR_RETURN(Version stored,
+                           ReadVersion(store, version_, [](std::string_view component) {
+                             return component == "catalog" || component == "graph";
+                           }));
+    if (!stored.artifacts.graph)
+      return BadInput("the model ", stored.training.model(), " has no item graph");
+    catalog_ = std::move(stored.catalog.trained);
+    graph_ = *std::move(stored.artifacts.graph);
 
     if (!out_.empty()) SPARE_RETURN_IF_ERROR(WriteEdges());
     if (!item_.empty()) return PrintItem();

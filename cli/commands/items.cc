@@ -1,6 +1,7 @@
 #include <iostream>
 
 #include "absl/strings/str_format.h"
+#include "cli/commands/command.h"
 #include "cli/flags/client_flags.h"
 #include "cli/flags/shared_flags.h"
 #include "cli/output/output.h"
@@ -17,7 +18,7 @@ namespace {
 class Batches {
  public:
   absl::Status Add(v1::ItemUpdate update) {
-    constexpr size_t kMostBytes = size_t{16} << 20;
+    constexpr size_t kMostBytes = kMaxUpdateBytes / 2;  // Leaves room for the largest item.
     v1::UpdateItemsRequest alone;
     *alone.add_items() = update;
     SPARE_RETURN_IF_ERROR(WithContext(CheckLimits(alone), "the item " + Quoted(update.item_id())));

@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "cli/commands/command.h"
 #include "cli/flags/client_flags.h"
 #include "cli/flags/log_flags.h"
 #include "cli/flags/request_flags.h"

@@ -10,6 +10,7 @@
 #include "core/status.h"
 #include "core/text.h"
 #include "core/timestamps.h"
+#include "models/nn/network_io.h"
 #include "nlohmann/json.hpp"
 #include "recommend/recommender.h"
 #include "storage/versions/files.h"
@@ -170,6 +171,33 @@ class Verify : public Command {
   bool json_ = false;
 };
 
+// What `models export` writes, by name.
+std::map<std::string, std::string> FilesOf(const Version& version) {
+  std::map<std::string, std::string> files;
+  const auto add_network = [&](const std::string& name, const Network& network) {
+    files[name + ".pt"] = ToTorchScript(network);
+    files[name + ".safetensors"] = ToSafetensors(network);
+  };
+  if (const auto& retriever = version.artifacts.retriever) {
+    add_network("encoder", retriever->encoder);
+    for (const auto& [name, vectors] : {std::pair("item_vectors.f32", &retriever->vectors),
+                                        std::pair("side_vectors.f32", &retriever->side_vectors)}) {
+      if (vectors->size() > 0)
+        files[name].assign(reinterpret_cast<const char*>(vectors->values.data()),
+                           vectors->values.size() * sizeof(float));
+    }
+  }
+  if (const auto& ranker = version.artifacts.ranker) {
+    add_network("ranker", ranker->network);
+    files["ranker_features.json"] = Json(ranker->features).dump();
+  }
+  Json ids = Json::array();
+  for (ItemIndex item = 0; item < version.catalog.trained.size(); ++item)
+    ids.push_back(version.catalog.trained.id(item));
+  files["item_ids.json"] = ids.dump();
+  return files;
+}
+
 class Export : public Command {
  public:
   std::vector<Flag> Flags() override {
@@ -182,21 +210,16 @@ class Export : public Command {
   absl::Status Run() override {
     const Store store(store_);
     SPARE_ASSIGN_OR_RETURN(const std::string version, VersionOrCurrent(store, version_));
-    const auto wanted = [](std::string_view blob) {
-      return blob == Catalog::kBlob || blob.ends_with(".pt") || blob.ends_with(".safetensors") ||
-             blob.ends_with(".f32");
-    };
-    SPARE_ASSIGN_OR_RETURN(Version stored, store.Read(version, wanted));
-    SPARE_ASSIGN_OR_RETURN(const Catalog catalog, Catalog::Take(stored.blobs));
-    Json ids = Json::array();
-    for (ItemIndex item = 0; item < catalog.size(); ++item) ids.push_back(catalog.id(item));
-    stored.blobs["item_ids.json"] = ids.dump();
+    SPARE_ASSIGN_OR_RETURN(
+        const Version stored, ReadVersion(store, version, [](std::string_view component) {
+          return component == "catalog" || component == "retriever" || component == "ranker";
+        }));
 
     std::error_code reported_by_the_first_write;
     std::filesystem::create_directories(out_, reported_by_the_first_write);
     std::vector<std::string> files;
-    for (const auto& [name, bytes] : stored.blobs) {
-      files.push_back(std::filesystem::path(out_) / std::filesystem::path(name).filename());
+    for (const auto& [name, bytes] : FilesOf(stored)) {
+      files.push_back(std::filesystem::path(out_) / name);
       SPARE_RETURN_IF_ERROR(WriteFileDurably(files.back(), bytes));
       if (!json_) std::cout << Printable(files.back()) << "\n";
     }

@@ -31,7 +31,7 @@ class Train : public Command {
         {"--set", &assignments_, "KEY=VALUE changes one of the model's settings"},
         {.names = "--seed", .value = &seed_, .help = "Seeds all randomness", .max = INT32_MAX},
         {"--check-sessions", &job_.validation_sessions,
-         "Most sessions to hold back for the check; 0 skips it"},
+         "Most sessions to hold out for validation; 0 skips it"},
         {.names = "--index-from",
          .value = &job_.index_from,
          .help = "Build an approximate index for this many items or more",
@@ -56,21 +56,23 @@ class Train : public Command {
     const absl::StatusOr<Trained> trained = Job();
     if (trained.ok()) Warn("cannot delete old versions", Store(store_).Prune(keep_).status());
     Warn("cannot report the metrics", ReportJob(trained, absl::Now() - start, metrics_));
-    if (IsNotFinite(trained.status())) {
-      return absl::FailedPreconditionError(absl::StrCat(
-          kGateRefusal, " the model, and it was not stored: ", trained.status().message(),
-          "; try a lower --set rate"));
-    }
+    if (HasCause(trained.status(), Cause::kNotFinite))
+      return Refusal("the model, and it was not stored: ", trained.status().message(),
+                     "; try a lower --set rate");
     SPARE_RETURN_IF_ERROR(trained.status());
     Print(*trained);
     if (!IsRefused(trained->training)) return absl::OkStatus();
-    return absl::FailedPreconditionError(
-        absl::StrCat(kGateRefusal, " version ", trained->version, ". ",
-                     absl::StrJoin(trained->training.verdict().refusals(), " "),
-                     " If that is as it should be, `spare models promote` makes it current."));
+    return Refusal("version ", trained->version, ". ",
+                   absl::StrJoin(trained->training.verdict().refusals(), " "),
+                   " If that is as it should be, `spare models promote` makes it current.");
   }
 
  private:
+  static absl::Status Refusal(const auto&... parts) {
+    return WithCause(Cause::kGateRefusal, absl::FailedPreconditionError(
+                                              absl::StrCat("the quality gate refused ", parts...)));
+  }
+
   static void Warn(std::string_view what, const absl::Status& status) {
     if (!status.ok()) std::cerr << "Warning: " << what << ": " << status.message() << "\n";
   }
@@ -115,7 +117,7 @@ class Train : public Command {
     if (training.has_index()) std::cout << "Index: " << IndexText(training) << ".\n";
     std::cout << VerdictText(training.verdict()) << "\n";
     if (trained.validation.empty()) {
-      std::cout << "No sessions were held back for a check.\n";
+      std::cout << "No sessions were held out for validation.\n";
       return;
     }
     std::cout << absl::StreamFormat(

@@ -6,7 +6,7 @@
 
 #include "absl/status/statusor.h"
 #include "cli/client/client.h"
-#include "cli/commands/command.h"
+#include "cli/flags/flag.h"
 
 namespace spare {
 

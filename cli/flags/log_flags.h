@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "cli/commands/command.h"
+#include "cli/flags/flag.h"
 #include "data/logs/event_log.h"
 
 namespace spare {

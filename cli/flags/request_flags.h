@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "cli/commands/command.h"
+#include "cli/flags/flag.h"
 #include "recommend/limits.h"
 
 namespace spare {

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "cli/commands/command.h"
+#include "cli/flags/flag.h"
 #include "core/threads.h"
 #include "storage/state/item_store.h"
 #include "storage/versions/store.h"

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "cli/commands/command.h"
 #include "cli/flags/client_flags.h"
+#include "cli/flags/flag.h"
 #include "eval/system_under_test.h"
 #include "storage/state/item_store.h"
 

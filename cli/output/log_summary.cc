@@ -41,7 +41,7 @@ std::string SummaryText(const EventLog& log) {
   ties(account.ties_by_file, "the file's order");
   ties(account.ties_shuffled, "a seeded order");
   line("kept",
-       absl::StrFormat("%d events in %d sessions, on %d items", log.sessions.values().size(),
+       absl::StrFormat("%d events in %d sessions, on %d items", log.sessions.events().size(),
                        log.sessions.size(), log.catalog.size()));
   line("attributes",
        absl::StrJoin(log.catalog.attributes(), ", ", [](std::string* out, const auto& attribute) {
@@ -56,7 +56,7 @@ Json SummaryJson(const EventLog& log) {
   Json json = {{"files", account.files},
                {"empty_files", account.empty_files},
                {"rows", account.rows},
-               {"events", log.sessions.values().size()},
+               {"events", log.sessions.events().size()},
                {"sessions", log.sessions.size()},
                {"items", log.catalog.size()},
                {"unavailable_items", log.catalog.unavailable().items().size()},

@@ -26,7 +26,7 @@ class ConsoleProgress : public Progress {
     if (isatty(STDERR_FILENO) == 0 || IsLogJson()) return;
     namespace option = indicators::option;
     bar_.emplace(option::BarWidth{30}, option::Stream{std::cerr},
-                 option::PrefixText{absl::StrFormat("%-9s", phase)}, option::ShowPercentage{true},
+                 option::PrefixText{absl::StrFormat("%-12s", phase)}, option::ShowPercentage{true},
                  option::ShowElapsedTime{true}, option::ShowRemainingTime{true});
   }
 
@@ -42,7 +42,7 @@ class ConsoleProgress : public Progress {
       bar_->set_option(indicators::option::PostfixText{mean});
       bar_->set_progress(percent);
     } else {
-      std::cerr << absl::StreamFormat("%-9s%3d%%  %s  %.1f s\n", phase_, percent, mean,
+      std::cerr << absl::StreamFormat("%-12s%3d%%  %s  %.1f s\n", phase_, percent, mean,
                                       absl::ToDoubleSeconds(absl::Now() - start_));
     }
     shown_ = done_;

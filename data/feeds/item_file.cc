@@ -133,7 +133,7 @@ class ItemRows : public RowSink {
 using Matches = std::vector<std::optional<ItemIndex>>;
 
 absl::Status CheckMatches(const ItemTable& table, const Matches& matches, const EventLog& log) {
-  const Session events = log.sessions.values();
+  const Session events = log.sessions.events();
   const auto is_missing = [&](ItemIndex item) { return !matches[item].has_value(); };
   const size_t matched = events.size() - std::ranges::count_if(events, is_missing);
   if (2 * matched >= events.size()) return absl::OkStatus();

@@ -24,8 +24,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr char kEmptyFilePayload[] = "spare/empty-file";
-
 // Unlike Arrow's own file, this reads pipes too.
 class FileStream : public arrow::io::InputStream {
  public:
@@ -137,19 +135,13 @@ absl::StatusOr<std::vector<std::string>> ListFiles(std::span<const std::string> 
   return files;
 }
 
-absl::Status EmptyFile(std::string_view name) {
-  absl::Status status = BadInput(name, ": the file is empty");
-  status.SetPayload(kEmptyFilePayload, {});
-  return status;
-}
-
 absl::StatusOr<size_t> ReadEach(std::span<const std::string> files,
                                 absl::FunctionRef<absl::Status(const std::string&)> read) {
   size_t empty = 0;
   for (const std::string& file : files) {
     const absl::Status status = read(file);
     if (status.ok()) continue;
-    if (!status.GetPayload(kEmptyFilePayload) || ++empty == files.size()) return status;
+    if (!HasCause(status, Cause::kEmptyFile) || ++empty == files.size()) return status;
   }
   return empty;
 }

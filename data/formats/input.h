@@ -22,9 +22,6 @@ namespace spare {
 // error.
 absl::StatusOr<std::vector<std::string>> ListFiles(std::span<const std::string> paths);
 
-// The error for a file that holds nothing.
-absl::Status EmptyFile(std::string_view name);
-
 // Calls `read` for each file, and returns how many were empty. Those are passed over, since Spark
 // and its like write one for an empty partition, unless all are.
 absl::StatusOr<size_t> ReadEach(std::span<const std::string> files,

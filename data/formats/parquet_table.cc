@@ -12,9 +12,9 @@
 #include "arrow/record_batch.h"
 #include "arrow/scalar.h"
 #include "core/catalog.h"
+#include "core/hash.h"
 #include "core/status.h"
 #include "data/formats/table.h"
-#include "data/logs/event.h"
 #include "parquet/arrow/reader.h"
 #include "parquet/arrow/schema.h"
 

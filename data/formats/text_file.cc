@@ -32,7 +32,7 @@ absl::StatusOr<TextFile> TextFile::Open(Input input, const std::string& encoding
   SPARE_RETURN_IF_ERROR(file.ReadMore(1).status());
   if (file.text().starts_with(kByteOrderMark)) file.Consume(kByteOrderMark.size());
   if (file.text().find_first_not_of(" \t\r\n") == std::string_view::npos && file.ended_) {
-    return EmptyFile(file.name());
+    return WithCause(Cause::kEmptyFile, file.Error("the file is empty"));
   }
   if (file.text().substr(0, 4096).find('\0') != std::string_view::npos) {
     return Place{file.name(), 1}.Error(

@@ -5,7 +5,9 @@
 #include <span>
 #include <vector>
 
+#include "core/hash.h"
 #include "core/item.h"
+#include "core/sessions.h"
 
 namespace spare {
 
@@ -20,19 +22,14 @@ struct Event {
   double order;
   ItemIndex item;
   int32_t price;  // As LogAttributes numbers them.
-  uint32_t user;  // A hash too, or 0 if the row has none.
+  UserHash user;
 
   // Of all the row's values. It is compared only between events of one session, time and item.
-  uint32_t row_hash : 31;
-  bool is_purchase : 1;
+  uint32_t row_hash : 29;
+  EventType type : 3;
 };
 
-// SplitMix64's finaliser.
-inline uint64_t Mix(uint64_t bits) {
-  bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
-  bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
-  return bits ^ bits >> 31;
-}
+inline bool IsOrdering(const Event& event) { return event.type >= EventType::kCheckout; }
 
 inline bool SameSession(const Event& a, const Event& b) { return a.session == b.session; }
 inline bool SameTime(const Event& a, const Event& b) {

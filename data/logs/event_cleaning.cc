@@ -5,6 +5,7 @@
 #include <set>
 
 #include "absl/container/flat_hash_set.h"
+#include "absl/strings/str_cat.h"
 #include "core/text.h"
 #include "core/threads.h"
 #include "data/logs/bots.h"
@@ -33,9 +34,7 @@ bool AreWholeDays(const Events& events) {
 
 SessionTraits TraitsOf(EventRun session) {
   SessionTraits traits = {.is_order = AreTied(session.front(), session.back()) ||
-                                      std::ranges::any_of(session, [](const Event& event) {
-                                        return event.is_purchase;
-                                      })};
+                                      std::ranges::any_of(session, IsOrdering)};
   ForEachSession(session, kHour / 2, [&](EventRun visit) {
     traits.longest_visit = std::max(traits.longest_visit, visit.size());
   });
@@ -71,7 +70,7 @@ void DropBots(uint64_t gap, size_t items, int threads, Events& events, Account& 
       if (session.size() < 2) return;
       row.clear();
       for (const Event& event : session) row.push_back(event.item);
-      sessions.Add(row);
+      sessions.Add({row});
       traits.push_back(session.size() < kLeastBotEvents ? SessionTraits() : TraitsOf(session));
       starts.push_back(session.data());
     });
@@ -81,7 +80,7 @@ void DropBots(uint64_t gap, size_t items, int threads, Events& events, Account& 
     const EventRun session(starts[s], sessions[s].size());
     size_t dropped = 0;
     for (Event& event : session) {
-      if (event.is_purchase) continue;
+      if (IsOrdering(event)) continue;
       event.item = kDropped;
       ++dropped;
     }

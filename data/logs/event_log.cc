@@ -1,6 +1,7 @@
 #include "data/logs/event_log.h"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "absl/strings/str_join.h"
@@ -13,30 +14,38 @@
 namespace spare {
 namespace {
 
-// Passes a copy of each session to `edit`, keeps those that it leaves two events, and renumbers the
-// items that are left.
+// Lets `edit` drop some of the places of each session's events, keeps the sessions that it leaves
+// two, and renumbers the items that are left.
 template <typename Edit>
 void Rewrite(EventLog& log, const Edit& edit) {
   const Sessions all = std::exchange(log.sessions, {});
-  const std::vector<absl::Time> times = std::exchange(log.end_times, {});
-  log.sessions.Reserve(all.size(), all.values().size());
-  log.end_times.reserve(times.size());
   std::vector<ItemIndex> new_indexes(log.catalog.size(), -1);
   std::vector<ItemIndex> kept;
-  std::vector<ItemIndex> session;
+  std::vector<size_t> places;
+  std::vector<ItemIndex> items;
+  std::vector<EventType> types;
+  std::vector<int64_t> times;
   for (size_t s = 0; s < all.size(); ++s) {
-    session.assign(all[s].begin(), all[s].end());
-    edit(s, session);
-    if (session.size() < 2) continue;
-    for (ItemIndex& item : session) {
+    const SessionView session = all.view(s);
+    places.resize(session.items.size());
+    std::iota(places.begin(), places.end(), 0);
+    edit(s, session.items, places);
+    if (places.size() < 2) continue;
+    const auto select = [&](const auto& column, auto& values) {
+      values.resize(column.empty() ? 0 : places.size());
+      for (size_t i = 0; i < values.size(); ++i) values[i] = column[places[i]];
+    };
+    select(session.items, items);
+    select(session.types, types);
+    select(session.times, times);
+    for (ItemIndex& item : items) {
       if (new_indexes[item] < 0) {
         new_indexes[item] = static_cast<ItemIndex>(kept.size());
         kept.push_back(item);
       }
       item = new_indexes[item];
     }
-    log.sessions.Add(session);
-    if (!times.empty()) log.end_times.push_back(times[s]);
+    log.sessions.Add({items, types, times, session.user});
   }
   log.catalog = log.catalog.Select(kept);
 }
@@ -49,7 +58,7 @@ void DropBots(int threads, EventLog& log) {
   auto next = bots.begin();
   for (size_t s = 0; s < all.size(); ++s) {
     if (next == bots.end() || next->session != s) {
-      log.sessions.Add(all[s]);
+      log.sessions.Add(all.view(s));
     } else {
       log.account.Drop(next++->reason, all[s].size(),
                        absl::StrCat(all[s].size(), " events in session ", s + 1));
@@ -59,18 +68,19 @@ void DropBots(int threads, EventLog& log) {
 
 void Clean(const LogOptions& options, EventLog& log) {
   std::vector<size_t> counts(log.catalog.size());
-  for (const ItemIndex item : log.sessions.values()) ++counts[item];
-  Rewrite(log, [&](size_t /*place*/, std::vector<ItemIndex>& session) {
+  for (const ItemIndex item : log.sessions.events()) ++counts[item];
+  Rewrite(log, [&](size_t /*session*/, Session items, std::vector<size_t>& places) {
     log.account.Drop("an item rarer than --min-item-count",
-                     std::erase_if(session, [&](ItemIndex item) {
-                       return counts[item] < options.min_item_count;
+                     std::erase_if(places, [&](size_t place) {
+                       return counts[items[place]] < options.min_item_count;
                      }));
     if (options.collapse_repeats) {
-      const auto repeats = std::ranges::unique(session);
+      const auto repeats =
+          std::ranges::unique(places, {}, [&](size_t place) { return items[place]; });
       log.account.Drop("the item of the event before", repeats.size());
-      session.erase(repeats.begin(), repeats.end());
+      places.erase(repeats.begin(), repeats.end());
     }
-    if (session.size() == 1) log.account.Drop("no other event in their session", 1);
+    if (places.size() == 1) log.account.Drop("no other event in their session", 1);
   });
   log.repeats_collapsed = options.collapse_repeats;
 }
@@ -86,19 +96,21 @@ absl::Status NoSessions(std::span<const std::string> paths, const Account& accou
 
 }  // namespace
 
-void EventLog::Add(std::span<const std::string_view> item_ids) {
+void EventLog::Add(std::span<const std::string_view> item_ids, std::optional<absl::Time> time) {
   std::vector<ItemIndex> session;
   session.reserve(item_ids.size());
   for (const std::string_view id : item_ids) session.push_back(catalog.Intern(id));
-  sessions.Add(session);
+  const std::vector<int64_t> times(time ? session.size() : 0,
+                                   absl::ToUnixNanos(time.value_or(absl::Time())));
+  sessions.Add({.items = session, .times = times});
 }
 
 void EventLog::KeepNewest(size_t count) {
   const size_t first = sessions.size() - count;
-  Rewrite(*this, [&](size_t place, std::vector<ItemIndex>& session) {
-    if (place >= first) return;
-    account.Drop("a session older than --recent-fraction", session.size());
-    session.clear();
+  Rewrite(*this, [&](size_t session, Session /*items*/, std::vector<size_t>& places) {
+    if (session >= first) return;
+    account.Drop("a session older than --recent-fraction", places.size());
+    places.clear();
   });
 }
 

@@ -19,7 +19,7 @@ namespace spare {
 struct EventLog {
   Catalog catalog;
   Sessions sessions;
-  std::vector<absl::Time> end_times;  // By session. Empty if the log has no times.
+
   bool repeats_collapsed = false;
   Account account;
 
@@ -28,8 +28,8 @@ struct EventLog {
   Catalog listing;
   std::optional<absl::Time> listed_at;
 
-  // Appends a session. Call before the items get attributes.
-  void Add(std::span<const std::string_view> item_ids);
+  // Appends a session, with all of its events at any `time`. Call before the items get attributes.
+  void Add(std::span<const std::string_view> item_ids, std::optional<absl::Time> time = {});
 
   // Drops all but the newest `count` sessions, and the items that only the others had.
   void KeepNewest(size_t count);

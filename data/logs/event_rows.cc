@@ -25,11 +25,25 @@ bool IsKeptType(std::string_view type, const std::vector<std::string>& chosen) {
          std::ranges::count(kNoInterest, name) == 0;
 }
 
-bool IsPurchaseType(std::string_view type) {
-  const std::string name = Simplified(type);
-  return std::ranges::any_of(
-      std::array{"purchase", "order", "transaction", "buy", "bought", "checkout", "conversion"},
-      [&](const char* word) { return absl::StrContains(name, word); });
+// By the first of these words that the name holds.
+EventType TypeOf(std::string_view name) {
+  using enum EventType;
+  static constexpr auto kWords =
+      std::to_array<std::pair<std::string_view, EventType>>({{"remove", kRemoveFromCart},
+                                                             {"checkout", kCheckout},
+                                                             {"purchase", kPurchase},
+                                                             {"order", kPurchase},
+                                                             {"transaction", kPurchase},
+                                                             {"buy", kPurchase},
+                                                             {"bought", kPurchase},
+                                                             {"conversion", kPurchase},
+                                                             {"wishlist", kWishlist},
+                                                             {"cart", kAddToCart},
+                                                             {"basket", kAddToCart}});
+  const std::string simple = Simplified(name);
+  const auto* const found = std::ranges::find_if(
+      kWords, [&](const auto& word) { return absl::StrContains(simple, word.first); });
+  return found == kWords.end() ? kView : found->second;
 }
 
 bool IsTimeOfDay(std::string_view text) { return text.find(':') <= 2; }
@@ -64,12 +78,13 @@ absl::Status EventRows::Add(Row row, const Place& place) {
   const std::hash<std::string_view> hash;  // Unlike Abseil's, it is the same in every run.
   Event event = {.session = hash(row[layout_.session]),
                  .price = Event::kNoPrice,
-                 .is_purchase = layout_.rows_are_purchases};
+                 .type = layout_.rows_are_purchases ? EventType::kPurchase : EventType::kView};
   if (!HasIds(row, place) || !SignalsInterest(row, place, event) || !ReadMoment(row, place, event))
     return absl::OkStatus();
 
   event.item = catalog_.Intern(row[layout_.item]);
   if (layout_.user && !IsNull(row[*layout_.user])) event.user = hash(row[*layout_.user]) | 1;
+  if (layout_.session_is_user) event.user = event.session | 1;
   for (size_t role = 0; role < LogAttributes::kPrice; ++role) {
     if (const auto column = layout_.attributes[role])
       attributes_.AddText(role, event.item, row[*column]);
@@ -90,7 +105,7 @@ uint32_t EventRows::HashOf(Row row) const {
     if (!row[column].empty())
       sum += Mix(name_hashes_[column] ^ std::hash<std::string_view>()(row[column]));
   }
-  return sum >> 33;
+  return sum >> 35;
 }
 
 absl::Status EventRows::AddUnreadable(std::string_view reason, std::string_view detail,
@@ -122,8 +137,8 @@ bool EventRows::SignalsInterest(Row row, const Place& place, Event& event) {
   if (layout_.event) {
     const std::string_view type = row[*layout_.event];
     const auto [known, is_new] = types_.try_emplace(type);
-    if (is_new) known->second = {IsKeptType(type, options_.events), IsPurchaseType(type)};
-    if (known->second.is_purchase) event.is_purchase = true;
+    if (is_new) known->second = {IsKeptType(type, options_.events), TypeOf(type)};
+    if (known->second.type != EventType::kView) event.type = known->second.type;
     if (is_new && account_.event_types.size() < kMaxTypesListed)
       account_.event_types[std::string(type)];
     if (const auto listed = account_.event_types.find(type); listed != account_.event_types.end())

@@ -36,7 +36,7 @@ class EventRows : public RowSink {
  private:
   struct Type {
     bool is_kept;
-    bool is_purchase;
+    EventType type;
   };
 
   // Each returns false, having accounted for the row, if it is to be dropped.

@@ -90,25 +90,24 @@ bool AccountForTies(Events& events, uint64_t gap, Account& account) {
 
 struct Found {
   int64_t end_time;
-  Session items;
+  EventRun events;
 };
 
-struct Part {
-  std::vector<ItemIndex> items;
-  std::vector<Found> sessions;
-  size_t in_long_sessions = 0;
-};
-
-Part Cut(EventRun events, uint64_t gap) {
-  constexpr uint64_t kLong = absl::ToInt64Nanoseconds(absl::Hours(48));
-  Part part;
-  part.items.reserve(events.size());
-  ForEachSession(events, gap, [&](EventRun session) {
-    for (const Event& event : session) part.items.push_back(event.item);
-    part.sessions.push_back({session.back().time, Session(part.items).last(session.size())});
-    if (Between(session.front(), session.back()) > kLong) part.in_long_sessions += session.size();
-  });
-  return part;
+void Append(EventRun events, Sessions& sessions) {
+  thread_local std::vector<ItemIndex> items;
+  thread_local std::vector<EventType> types;
+  thread_local std::vector<int64_t> times;
+  items.clear();
+  types.clear();
+  times.clear();
+  UserHash user = 0;  // The last, since a guest may sign in.
+  for (const Event& event : events) {
+    items.push_back(event.item);
+    types.push_back(event.type);
+    times.push_back(event.time);
+    if (event.user != 0) user = event.user;
+  }
+  sessions.Add({items, types, times, user});
 }
 
 // Ties stay in the order of the hashes, so the order of rows cannot matter.
@@ -147,18 +146,17 @@ void SortSessions(Events& events, int threads, Account& account) {
 void Sessionise(Events events, uint64_t gap, int threads, EventLog& log) {
   const size_t count = events.size();
   const bool are_baskets = AccountForTies(events, gap, log.account);
-  std::vector<Part> parts(events.parts().size());
-  ParallelFor(parts.size(), threads, [&](size_t p, int /*thread*/) {
-    std::vector<Event> part = std::move(events.parts()[p]);
-    if (are_baskets) ShuffleTies(part, log.catalog);
-    parts[p] = Cut(part, gap);
-  });
+  ParallelFor(are_baskets ? events.parts().size() : 0, threads,
+              [&](size_t p, int /*thread*/) { ShuffleTies(events.parts()[p], log.catalog); });
 
-  size_t found = 0;
+  constexpr uint64_t kLong = absl::ToInt64Nanoseconds(absl::Hours(48));
+  std::vector<Found> sessions;
   size_t in_long_sessions = 0;
-  for (const Part& part : parts) {
-    found += part.sessions.size();
-    in_long_sessions += part.in_long_sessions;
+  for (const EventRun part : events.parts()) {
+    ForEachSession(part, gap, [&](EventRun session) {
+      sessions.push_back({session.back().time, session});
+      if (Between(session.front(), session.back()) > kLong) in_long_sessions += session.size();
+    });
   }
   if (gap == kNoGap && 5 * in_long_sessions > count) {
     log.account.notes.push_back(absl::StrCat(100 * in_long_sessions / count,
@@ -166,16 +164,10 @@ void Sessionise(Events events, uint64_t gap, int threads, EventLog& log) {
                                              "--session-gap 30m would cut those into visits."));
   }
 
-  std::vector<Found> sessions;
-  sessions.reserve(found);
-  for (const Part& part : parts)
-    sessions.insert(sessions.end(), part.sessions.begin(), part.sessions.end());
   SortByEnd(sessions, threads);
-  log.sessions.Reserve(found, count);
-  log.end_times.reserve(found);
-  for (const Found& session : sessions) {
-    log.sessions.Add(session.items);
-    log.end_times.push_back(absl::FromUnixNanos(session.end_time));
+  for (size_t s = 0; s < sessions.size(); ++s) {
+    __builtin_prefetch(sessions[std::min(s + 8, sessions.size() - 1)].events.data());
+    Append(sessions[s].events, log.sessions);
   }
 }
 

@@ -17,13 +17,13 @@ Architecture ItemKnnArchitecture();
 Architecture SessionKnnArchitecture();
 
 // A baseline learns by counting, afresh each time.
-template <Blobs (*kCount)(const History&, const LearnerOptions&)>
+template <Artifacts (*kCount)(const History&, const LearnerOptions&)>
 std::unique_ptr<Learner> MakeCountingLearner(const LearnerOptions& options) {
   class Counter : public Learner {
    public:
     explicit Counter(LearnerOptions given) : options_(std::move(given)) {}
 
-    absl::StatusOr<Blobs> Learn(const History& history, Progress& /*progress*/) override {
+    absl::StatusOr<Artifacts> Learn(const History& history, Progress& /*progress*/) override {
       return kCount(history, options_);
     }
 
@@ -65,7 +65,7 @@ class Baseline : public Model {
 
  private:
   static std::vector<ItemIndex> TrainedPart(const Query& query) {
-    std::vector<ItemIndex> session = query.session;
+    std::vector<ItemIndex> session(query.session.begin(), query.session.end());
     if (const NewItems* new_items = query.new_items)
       std::erase_if(session, [&](ItemIndex item) { return item >= new_items->first(); });
     return session;

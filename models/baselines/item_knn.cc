@@ -4,7 +4,6 @@
 #include <array>
 #include <cmath>
 
-#include "core/status.h"
 #include "graph/item_graph.h"
 #include "models/baselines/baselines.h"
 #include "models/popularity.h"
@@ -23,30 +22,29 @@ constexpr std::array kSettings = {
     Setting{"popularity", 0.4, 0, 1, false, "scores are multiplied by popularity to this power"},
 };
 
-Blobs Count(const History& history, const LearnerOptions& options) {
+Artifacts Count(const History& history, const LearnerOptions& options) {
   const Settings& settings = options.settings;
-  Blobs blobs;
+
   const LinkOptions links = {.window = settings.Count("window"),
                              .distance_power = settings.Number("distance"),
                              .recency = settings.Number("recency"),
                              .max_links = settings.Count("neighbours"),
                              .threads = options.threads};
-  ItemGraph::Build(history, links, 0).Save(blobs);
+  const float power = settings.Number("popularity");
   std::vector<float> priors = Popularity(history, links.recency);
-  for (float& prior : priors) prior = std::pow(prior, settings.Number("popularity"));
-  PutArray<float>("priors", priors, blobs);
-  PutValue("decay", settings.Number("decay"), blobs);
-  return blobs;
+  for (float& prior : priors) prior = std::pow(prior, power);
+  return {.graph = ItemGraph::Build(history, links, 0),
+          .item_knn = ItemKnnArtifacts{std::move(priors), settings.Number("decay")}};
 }
 
 class ItemKnn : public Baseline {
  public:
-  static absl::StatusOr<std::unique_ptr<Model>> Load(Blobs& blobs, Device /*device*/) {
-    auto model = std::make_unique<ItemKnn>();
-    SPARE_ASSIGN_OR_RETURN(model->graph_, ItemGraph::Take(blobs));
-    SPARE_ASSIGN_OR_RETURN(model->priors_, TakeArray<float>("priors", blobs));
-    SPARE_ASSIGN_OR_RETURN(model->decay_, TakeValue<float>("decay", blobs));
-    return model;
+  ItemKnn(const ItemGraph& graph, const ItemKnnArtifacts& knn) : graph_(graph), knn_(knn) {}
+
+  static absl::StatusOr<std::unique_ptr<Model>> Make(const Artifacts& artifacts,
+                                                     Device /*device*/) {
+    if (!artifacts.graph || !artifacts.item_knn) return MissingComponent();
+    return std::make_unique<ItemKnn>(*artifacts.graph, *artifacts.item_knn);
   }
 
   Explanation ExplanationFor(ItemIndex item, Session session) const override {
@@ -64,23 +62,23 @@ class ItemKnn : public Baseline {
   template <typename Visit>
   void ForEachLink(Session session, const Visit& visit) const {
     float weight = 1;
-    for (const ItemIndex source : DistinctNewestFirst(session, decay_ > 0 ? kSessionItems : 1)) {
+    for (const ItemIndex source :
+         DistinctNewestFirst(session, knn_.decay > 0 ? kSessionItems : 1)) {
       for (const Link& link : graph_.links()[source]) visit(source, link, weight * link.strength);
-      weight *= decay_;
+      weight *= knn_.decay;
     }
   }
 
   Scores Score(Session session) const override {
     Scores scores;
     ForEachLink(session, [&](ItemIndex /*source*/, const Link& link, float weight) {
-      scores[link.item] += weight * priors_[link.item];
+      scores[link.item] += weight * knn_.priors[link.item];
     });
     return scores;
   }
 
-  ItemGraph graph_;
-  std::vector<float> priors_;
-  float decay_ = 0;
+  const ItemGraph& graph_;
+  const ItemKnnArtifacts& knn_;
 };
 
 }  // namespace
@@ -90,7 +88,7 @@ Architecture ItemKnnArchitecture() {
           true,
           {kSettings.begin(), kSettings.end()},
           MakeCountingLearner<Count>,
-          ItemKnn::Load};
+          ItemKnn::Make};
 }
 
 }  // namespace spare

@@ -12,10 +12,8 @@ constexpr std::array kSettings = {
     Setting{"recency", kPopularRecency, 0, 1000, false, "how fast older sessions lose weight"},
 };
 
-Blobs Count(const History& history, const LearnerOptions& options) {
-  Blobs blobs;
-  SavePopular(history, options.settings.Number("recency"), blobs);
-  return blobs;
+Artifacts Count(const History& history, const LearnerOptions& options) {
+  return {.popular = RankByPopularity(history, options.settings.Number("recency"))};
 }
 
 // Offers nothing of its own, so the whole reply comes from the popular ranking.
@@ -23,14 +21,16 @@ class Popular : public Baseline {
   Scores Score(Session /*session*/) const override { return {}; }
 };
 
-absl::StatusOr<std::unique_ptr<Model>> Load(Blobs& /*blobs*/, Device /*device*/) {
+absl::StatusOr<std::unique_ptr<Model>> MakeModel(const Artifacts& /*artifacts*/,
+                                                 Device /*device*/) {
   return std::make_unique<Popular>();
 }
 
 }  // namespace
 
 Architecture PopularArchitecture() {
-  return {"popular", true, {kSettings.begin(), kSettings.end()}, MakeCountingLearner<Count>, Load};
+  return {
+      "popular", true, {kSettings.begin(), kSettings.end()}, MakeCountingLearner<Count>, MakeModel};
 }
 
 }  // namespace spare

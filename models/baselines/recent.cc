@@ -5,7 +5,7 @@
 namespace spare {
 namespace {
 
-Blobs Count(const History& /*history*/, const LearnerOptions& /*options*/) { return {}; }
+Artifacts Count(const History& /*history*/, const LearnerOptions& /*options*/) { return {}; }
 
 class Recent : public Baseline {
   Scores Score(Session session) const override {
@@ -17,12 +17,15 @@ class Recent : public Baseline {
   }
 };
 
-absl::StatusOr<std::unique_ptr<Model>> Load(Blobs& /*blobs*/, Device /*device*/) {
+absl::StatusOr<std::unique_ptr<Model>> MakeModel(const Artifacts& /*artifacts*/,
+                                                 Device /*device*/) {
   return std::make_unique<Recent>();
 }
 
 }  // namespace
 
-Architecture RecentArchitecture() { return {"recent", true, {}, MakeCountingLearner<Count>, Load}; }
+Architecture RecentArchitecture() {
+  return {"recent", true, {}, MakeCountingLearner<Count>, MakeModel};
+}
 
 }  // namespace spare

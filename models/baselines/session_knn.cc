@@ -7,7 +7,6 @@
 #include <array>
 #include <cmath>
 
-#include "core/status.h"
 #include "models/baselines/baselines.h"
 #include "models/popularity.h"
 
@@ -28,20 +27,9 @@ constexpr std::array kSettings = {
     Setting{"rarity", 0.6, 0, 2, false, "a shared item counts 1 / popularity to this power"},
 };
 
-struct Parameters {
-  uint32_t neighbours;
-  float decay;
-  float closeness;
-};
+using Appearance = SessionKnnArtifacts::Appearance;
 
-// An item's last appearance in a past session.
-struct Appearance {
-  int32_t session;
-  int32_t position;
-  float weight;
-};
-
-Blobs Count(const History& history, const LearnerOptions& options) {
+Artifacts Count(const History& history, const LearnerOptions& options) {
   const Settings& settings = options.settings;
   const size_t sample = settings.Count("sample");
   const float recency = settings.Number("recency");
@@ -60,32 +48,25 @@ Blobs Count(const History& history, const LearnerOptions& options) {
       }
     }
   }
-  Rows<Appearance> appearances;
-  for (const auto& seen : by_item) appearances.Add(seen);
-  Sessions past;
-  for (size_t s = 0; s < history.size(); ++s) past.Add(history[s]);
-
-  Blobs blobs;
-  appearances.Save("appearances", blobs);
-  past.Save("past", blobs);
-  PutValue("parameters",
-           Parameters{static_cast<uint32_t>(settings.Count("neighbours")), settings.Number("decay"),
-                      settings.Number("closeness")},
-           blobs);
-  return blobs;
+  SessionKnnArtifacts knn = {.neighbours = settings.Count("neighbours"),
+                             .decay = settings.Number("decay"),
+                             .closeness = settings.Number("closeness")};
+  for (const auto& seen : by_item) knn.appearances.Add(seen);
+  for (size_t s = 0; s < history.size(); ++s) knn.past.Add(history[s]);
+  return {.session_knn = std::move(knn)};
 }
 
 class SessionKnn : public Baseline {
  public:
-  static absl::StatusOr<std::unique_ptr<Model>> Load(Blobs& blobs, Device /*device*/) {
-    auto model = std::make_unique<SessionKnn>();
-    SPARE_ASSIGN_OR_RETURN(model->appearances_, Rows<Appearance>::Take("appearances", blobs));
-    SPARE_ASSIGN_OR_RETURN(model->past_, Sessions::Take("past", blobs));
-    SPARE_ASSIGN_OR_RETURN(model->parameters_, TakeValue<Parameters>("parameters", blobs));
-    for (size_t steps = 0; steps <= kReach; ++steps) {
-      model->closeness_[steps] = std::pow(model->parameters_.closeness, static_cast<float>(steps));
-    }
-    return model;
+  explicit SessionKnn(const SessionKnnArtifacts& knn) : knn_(knn) {
+    for (size_t steps = 0; steps <= kReach; ++steps)
+      closeness_[steps] = std::pow(knn.closeness, static_cast<float>(steps));
+  }
+
+  static absl::StatusOr<std::unique_ptr<Model>> Make(const Artifacts& artifacts,
+                                                     Device /*device*/) {
+    if (!artifacts.session_knn) return MissingComponent();
+    return std::make_unique<SessionKnn>(*artifacts.session_knn);
   }
 
   Explanation ExplanationFor(ItemIndex item, Session session) const override {
@@ -103,18 +84,18 @@ class SessionKnn : public Baseline {
     std::vector<Appearance> nearest;
     float weight = 1;
     for (const ItemIndex item : DistinctNewestFirst(session, kSessionItems)) {
-      for (const Appearance& seen : appearances_[item]) {
+      for (const Appearance& seen : knn_.appearances[item]) {
         const auto [place, is_new] = places.try_emplace(seen.session, nearest.size());
         if (is_new) nearest.push_back({seen.session, seen.position, 0});
         nearest[place->second].weight += weight * seen.weight;
       }
-      weight *= parameters_.decay;
+      weight *= knn_.decay;
     }
-    if (nearest.size() > parameters_.neighbours) {
+    if (nearest.size() > knn_.neighbours) {
       std::ranges::nth_element(
-          nearest, nearest.begin() + parameters_.neighbours, std::greater(),
+          nearest, nearest.begin() + knn_.neighbours, std::greater(),
           [](const Appearance& seen) { return std::pair(seen.weight, seen.session); });
-      nearest.resize(parameters_.neighbours);
+      nearest.resize(knn_.neighbours);
     }
     return nearest;
   }
@@ -122,7 +103,7 @@ class SessionKnn : public Baseline {
   template <typename Visit>
   void ForEachVote(Session session, const Visit& visit) const {
     for (const auto& [s, shared, weight] : Nearest(session)) {
-      const Session past = past_[s];
+      const Session past = knn_.past[s];
       const int64_t end = std::min<int64_t>(shared + kReach + 1, std::ssize(past));
       for (int64_t i = std::max<int64_t>(shared - kReach, 0); i < end; ++i) {
         visit(past[shared], past[i], weight * closeness_[std::abs(i - shared)]);
@@ -138,9 +119,7 @@ class SessionKnn : public Baseline {
     return scores;
   }
 
-  Rows<Appearance> appearances_;
-  Sessions past_;
-  Parameters parameters_{};
+  const SessionKnnArtifacts& knn_;
   std::array<float, kReach + 1> closeness_{};
 };
 
@@ -151,7 +130,7 @@ Architecture SessionKnnArchitecture() {
           true,
           {kSettings.begin(), kSettings.end()},
           MakeCountingLearner<Count>,
-          SessionKnn::Load};
+          SessionKnn::Make};
 }
 
 }  // namespace spare

@@ -23,14 +23,14 @@ Explanation FindExplanation(Session session, ItemIndex item, const ItemGraph& gr
   }
   if (!explanation.path.empty()) return explanation;
 
-  std::vector<float> content_neighbours(distinct.size());
-  vectors.DotProducts(vectors[item], distinct, content_neighbours);
+  std::vector<float> similarity(distinct.size());
+  vectors.DotProducts(vectors[item], distinct, similarity);
   for (size_t i = 0; i < distinct.size(); ++i) {
     const std::span<const float> vector = vectors[distinct[i]];
-    content_neighbours[i] /=
+    similarity[i] /=
         std::sqrt(std::inner_product(vector.begin(), vector.end(), vector.begin(), 1e-12F));
   }
-  return {distinct[std::ranges::max_element(content_neighbours) - content_neighbours.begin()], {}};
+  return {distinct[std::ranges::max_element(similarity) - similarity.begin()], {}};
 }
 
 }  // namespace spare

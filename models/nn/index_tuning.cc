@@ -29,7 +29,7 @@ std::vector<Query> Prefixes(const History& history, size_t skipped) {
   std::ranges::sample(all, std::back_inserter(chosen), kQueries, std::mt19937(1));
   std::vector<Query> queries;
   for (const Session prefix : chosen) {
-    queries.push_back({{prefix.begin(), prefix.end()}, kItems});
+    queries.push_back({prefix, kItems});
     queries.back().mask.Exclude(prefix);
   }
   return queries;
@@ -37,8 +37,12 @@ std::vector<Query> Prefixes(const History& history, size_t skipped) {
 
 class Trial {
  public:
-  Trial(const Model& model, std::vector<Query> queries, int threads)
-      : model_(model), queries_(std::move(queries)), threads_(threads), exact_(Answers(0)) {}
+  Trial(const Model& model, ClusterIndex& index, std::vector<Query> queries, int threads)
+      : model_(model),
+        index_(index),
+        queries_(std::move(queries)),
+        threads_(threads),
+        exact_(Answers(0)) {}
 
   absl::StatusOr<double> Recall(size_t probes) {
     const std::vector<Batch> found = Answers(probes);
@@ -63,7 +67,7 @@ class Trial {
 
   std::vector<Batch> Answers(size_t probes) {
     constexpr size_t kBatch = 64;
-    for (Query& query : queries_) query.probes = probes;
+    index_.probes = probes;
     std::vector<Batch> batches((queries_.size() + kBatch - 1) / kBatch);
     ParallelFor(batches.size(), threads_, [&](size_t b, int /*thread*/) {
       SetTensorThreads(1);
@@ -74,6 +78,7 @@ class Trial {
   }
 
   const Model& model_;
+  ClusterIndex& index_;  // The model's.
   std::vector<Query> queries_;
   int threads_;
   std::vector<Batch> exact_;
@@ -81,23 +86,33 @@ class Trial {
 
 }  // namespace
 
-absl::StatusOr<std::optional<store::v1::Index>> SetSearchEffort(const Model& model, size_t clusters,
-                                                                const History& history,
-                                                                double recall, int threads) {
-  if (clusters == 0) return std::nullopt;
-  Trial tuning(model, Prefixes(history, 0), threads);
+absl::StatusOr<std::optional<store::v1::Index>> AddIndex(const Architecture& architecture,
+                                                         const History& history, double recall,
+                                                         const LearnerOptions& options,
+                                                         Artifacts& artifacts) {
+  if (!artifacts.retriever) return std::nullopt;
+  RetrieverArtifacts& retriever = *artifacts.retriever;
+  if (!retriever.vectors.AreFinite()) return NotFinite("the item vectors are");
+  ClusterIndex& index = retriever.index.emplace(
+      ClusterIndex::Build(retriever.vectors, options.seed, options.threads));
+  SPARE_ASSIGN_OR_RETURN(const auto model, architecture.make_model(artifacts, Device::kCpu));
+  Trial tuning(*model, index, Prefixes(history, 0), options.threads);
+  const size_t clusters = index.centres.size();
   const size_t least = std::clamp<size_t>(clusters / 32, 4, kLeastProbes);
   for (size_t probes = least; probes <= clusters / 4; probes += probes / 4) {
     SPARE_ASSIGN_OR_RETURN(const double reached, tuning.Recall(probes));
     if (reached < recall) continue;
-    SPARE_ASSIGN_OR_RETURN(const double measured,
-                           Trial(model, Prefixes(history, 1), threads).Recall(probes));
-    store::v1::Index index;
-    index.set_clusters(clusters);
-    index.set_probes(probes);
-    index.set_recall(measured);
-    return index;
+    // This leaves the index at that number of probes.
+    SPARE_ASSIGN_OR_RETURN(
+        const double measured,
+        Trial(*model, index, Prefixes(history, 1), options.threads).Recall(probes));
+    store::v1::Index fit;
+    fit.set_clusters(clusters);
+    fit.set_probes(probes);
+    fit.set_recall(measured);
+    return fit;
   }
+  retriever.index.reset();
   return std::nullopt;
 }
 

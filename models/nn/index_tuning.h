@@ -9,11 +9,12 @@
 
 namespace spare {
 
-// Finds how few of the index's `clusters` must be searched for a default reply to keep `recall` of
-// an exact one's items, on the newest sessions of `history`. Returns none if that takes so many
-// that the exact scan is about as quick.
-absl::StatusOr<std::optional<store::v1::Index>> SetSearchEffort(const Model& model, size_t clusters,
-                                                                const History& history,
-                                                                double recall, int threads);
+// Gives the artifacts' retriever an index, and finds how few of its clusters must be searched for a
+// default reply to keep `recall` of an exact one's items, on the newest sessions of `history`. It
+// adds none if there is no retriever, or if the exact scan would be about as quick.
+absl::StatusOr<std::optional<store::v1::Index>> AddIndex(const Architecture& architecture,
+                                                         const History& history, double recall,
+                                                         const LearnerOptions& options,
+                                                         Artifacts& artifacts);
 
 }  // namespace spare

@@ -8,11 +8,11 @@ namespace {
 
 class OneStageModel : public Model {
  public:
-  OneStageModel(std::unique_ptr<Retriever> stage, ItemGraph graph)
-      : stage_(std::move(stage)), graph_(std::move(graph)) {}
+  OneStageModel(std::unique_ptr<Retriever> retriever, const ItemGraph& graph)
+      : retriever_(std::move(retriever)), graph_(graph) {}
 
   absl::StatusOr<std::vector<Ranking>> Recommend(std::span<const Query> queries) const override {
-    SPARE_ASSIGN_OR_RETURN(auto results, stage_->Retrieve(queries));
+    SPARE_ASSIGN_OR_RETURN(auto results, retriever_->Retrieve(queries));
     std::vector<Ranking> rankings;
     rankings.reserve(results.size());
     for (size_t q = 0; q < queries.size(); ++q) {
@@ -26,27 +26,25 @@ class OneStageModel : public Model {
   }
 
   Explanation Explain(const Query& query, ItemIndex item) const override {
-    return FindExplanation(Newest(query.session, stage_->events()), item, graph_,
-                           {*vectors(), query.new_items});
+    return FindExplanation(Newest(query.session, retriever_->events()), item, graph_,
+                           {retriever_->vectors(), query.new_items});
   }
 
-  const ItemVectors* vectors() const override { return &stage_->vectors(); }
-
  private:
-  std::unique_ptr<Retriever> stage_;
-  ItemGraph graph_;
+  std::unique_ptr<Retriever> retriever_;
+  const ItemGraph& graph_;
 };
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Model>> LoadOneStage(Blobs& blobs, Device device,
-                                                    MakeTwin make_twin) {
-  SPARE_ASSIGN_OR_RETURN(auto stage, Retriever::Take(blobs, device, make_twin));
-  ItemGraph graph;
-  if (ItemGraph::IsIn(blobs)) {
-    SPARE_ASSIGN_OR_RETURN(graph, ItemGraph::Take(blobs));
-  }
-  return std::make_unique<OneStageModel>(std::move(stage), std::move(graph));
+absl::StatusOr<std::unique_ptr<Model>> MakeOneStageModel(const Artifacts& artifacts, Device device,
+                                                         MakeEncoder make_encoder) {
+  static const ItemGraph kNoGraph;
+  if (!artifacts.retriever) return MissingComponent();
+  SPARE_ASSIGN_OR_RETURN(auto retriever,
+                         Retriever::Make(*artifacts.retriever, device, make_encoder));
+  return std::make_unique<OneStageModel>(std::move(retriever),
+                                         artifacts.graph ? *artifacts.graph : kNoGraph);
 }
 
 }  // namespace spare

@@ -7,8 +7,8 @@
 
 namespace spare {
 
-// Loads a model that replies with its first stage's ranking.
-absl::StatusOr<std::unique_ptr<Model>> LoadOneStage(Blobs& blobs, Device device,
-                                                    MakeTwin make_twin);
+// A model that replies with its retriever's ranking.
+absl::StatusOr<std::unique_ptr<Model>> MakeOneStageModel(const Artifacts& artifacts, Device device,
+                                                         MakeEncoder make_encoder);
 
 }  // namespace spare

@@ -1,27 +1,20 @@
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <span>
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "core/blobs.h"
 #include "models/model.h"
-#include "search/item_vectors.h"
+#include "models/nn/encoder.h"
 #include "search/scorer.h"
 
 namespace spare {
 
 class DeviceScorer;
-class Script;
 
-// An encoder's twin in C++, for the CPU. It takes the vectors of one session's events, and writes
-// the session's.
-using EncoderTwin = std::function<void(std::span<const float> events, std::span<float> session)>;
-using MakeTwin = EncoderTwin (*)(const Script& encoder);
-
-// Encodes sessions and finds the items nearest to them. Safe to call from several threads.
+// The first stage: it encodes sessions, and searches for the items nearest to them. On the CPU it
+// uses the artifacts' index, if they have one. Safe to call from several threads.
 class Retriever {
  public:
   struct Result {
@@ -29,16 +22,9 @@ class Retriever {
     Ranking best;  // Of the trained items, scored by boosted logit.
   };
 
-  // The encoder reads a session's newest `events`. It gets each item's vector followed by its side
-  // vector, if there are any.
-  static void Save(const Script& encoder, size_t events, const ItemVectors& vectors,
-                   const ItemVectors& side_vectors, Blobs& blobs);
-  static absl::StatusOr<std::unique_ptr<Retriever>> Take(Blobs& blobs, Device device,
-                                                         MakeTwin make_twin = nullptr);
-
-  // Adds an index if `blobs` hold a first stage, and returns the number of its clusters, or 0.
-  static absl::StatusOr<size_t> AddIndex(uint32_t seed, int threads, Blobs& blobs);
-
+  // The artifacts must outlive it. `make_encoder` is for the CPU.
+  static absl::StatusOr<std::unique_ptr<Retriever>> Make(const RetrieverArtifacts& artifacts,
+                                                         Device device, MakeEncoder make_encoder);
   ~Retriever();
 
   // One forward pass and one scan for all of `queries`.
@@ -47,24 +33,25 @@ class Retriever {
   // The best `k` new items that `query` allows, scored alike.
   static absl::StatusOr<Ranking> RetrieveNew(const Query& query, const Result& result, size_t k);
 
-  size_t events() const { return events_; }
-  const ItemVectors& vectors() const { return vectors_; }
+  size_t events() const { return artifacts_.events; }
+  const ItemVectors& vectors() const { return artifacts_.vectors; }
 
  private:
-  Retriever();
+  explicit Retriever(const RetrieverArtifacts& artifacts);
 
-  void AppendInputs(const Query& query, std::vector<float>& inputs) const;
-  absl::StatusOr<ItemVectors> Encode(std::span<const Query> queries) const;
-  absl::StatusOr<std::vector<Result>> RetrieveOnDevice(std::span<const Query> queries) const;
+  // Appends the encoder's inputs for `query`, and returns the part of its session that they are of.
+  Session AppendInputs(const Query& query, std::vector<float>& inputs) const;
+  absl::Status Encode(std::span<const Query> queries, std::span<Result> results) const;
+  absl::StatusOr<std::vector<Ranking>> SearchOnDevice(std::span<const Query> queries,
+                                                      std::span<const ScoreQuery> searches,
+                                                      std::span<Result> results) const;
 
-  std::unique_ptr<Script> encoder_;
-  EncoderTwin twin_;
-  size_t events_ = 0;
-  ItemVectors vectors_;
-  ItemVectors side_vectors_;
+  const RetrieverArtifacts& artifacts_;
 
-  // One of these.
+  // The first two on the CPU, or the others on a GPU.
+  std::unique_ptr<Encoder> encoder_;
   std::unique_ptr<Scorer> scorer_;
+  std::unique_ptr<Script> device_encoder_;
   std::unique_ptr<DeviceScorer> device_scorer_;
 };
 

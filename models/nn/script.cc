@@ -7,8 +7,6 @@
 
 #include <sstream>
 
-#include "models/nn/safetensors.h"
-
 namespace spare {
 
 struct Script::Module {
@@ -31,16 +29,16 @@ Script::Script(const std::string& name, std::string_view source, const Attribute
   module.define(std::string(source));
 }
 
-absl::StatusOr<std::unique_ptr<Script>> Script::Take(std::string_view name, Blobs& blobs,
-                                                     at::Device device) {
-  SPARE_ASSIGN_OR_RETURN(std::string bytes, TakeBlob(absl::StrCat(name, ".pt"), blobs));
-  return Catching(
-      absl::StrCat("loading the ", name), [&]() -> absl::StatusOr<std::unique_ptr<Script>> {
-        std::istringstream stream(std::move(bytes));
-        std::unique_ptr<Script> script(new Script);
-        script->module_ = std::make_shared<Module>(torch::jit::load(stream, device), device);
-        return script;
-      });
+Script::Script(const Network& network, at::Device device) {
+  if (network.module == nullptr) {
+    std::istringstream stream(network.torchscript);
+    module_ = std::make_shared<Module>(torch::jit::load(stream, device), device);
+  } else if (network.module->device() == device) {
+    module_ = network.module->module_;
+  } else {
+    const c10::NoGradGuard no_gradients;
+    module_ = std::make_shared<Module>(network.module->module_->module.deepcopy(device), device);
+  }
 }
 
 at::Tensor Script::Run(const std::string& method, const std::vector<at::Tensor>& inputs) const {
@@ -67,25 +65,26 @@ std::vector<at::Tensor> Script::parameters() const {
   return tensors;
 }
 
-std::vector<float> Script::Values(const std::string& name) const {
-  const at::Tensor tensor = module_->module.attr(name).toTensor().detach().cpu().contiguous();
-  return {tensor.const_data_ptr<float>(), tensor.const_data_ptr<float>() + tensor.numel()};
+Network Script::ToNetwork() const {
+  Network network = {.module = std::make_shared<Script>(*this)};
+  for (const auto& [name, value] : module_->module.named_attributes()) {
+    if (value.isBool() && value.toBool()) network.switches.push_back(name);
+    if (!value.isTensor()) continue;
+    const at::Tensor tensor = value.toTensor().detach().cpu().contiguous();
+    const auto* const values = tensor.const_data_ptr<float>();
+    network.weights[name] = {tensor.sizes().vec(), {values, values + tensor.numel()}};
+  }
+  return network;
 }
 
-bool Script::IsOn(const std::string& name) const { return module_->module.attr(name).toBool(); }
-
-void Script::Save(std::string_view name, Blobs& blobs) const {
+std::string Script::Serialise() const {
   torch::jit::Module portable = module_->module.copy();
-  NamedTensors weights;
-  for (const auto& [attribute, value] : module_->module.named_attributes()) {
-    if (!value.isTensor()) continue;
-    weights.emplace_back(attribute, value.toTensor().detach().cpu().contiguous());
-    portable.setattr(attribute, weights.back().second);
+  for (const auto& [name, value] : module_->module.named_attributes()) {
+    if (value.isTensor()) portable.setattr(name, value.toTensor().detach().cpu().contiguous());
   }
   std::ostringstream stream;
   portable.save(stream);
-  blobs[absl::StrCat(name, ".pt")] = std::move(stream).str();
-  blobs[absl::StrCat(name, ".safetensors")] = ToSafetensors(weights);
+  return std::move(stream).str();
 }
 
 }  // namespace spare

@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "core/blobs.h"
+#include "models/artifacts.h"
 
 namespace spare {
 
@@ -28,9 +28,9 @@ class Script {
   Script(const std::string& name, std::string_view source, const Attributes& attributes,
          at::Device device);
 
-  // Loads what Save wrote. TorchScript accepts damaged bytes, so they must have been verified.
-  static absl::StatusOr<std::unique_ptr<Script>> Take(std::string_view name, Blobs& blobs,
-                                                      at::Device device);
+  // The network's module on `device`. TorchScript accepts damaged bytes, so any must have been
+  // verified.
+  Script(const Network& network, at::Device device);
 
   at::Tensor Run(const std::string& method, const std::vector<at::Tensor>& inputs) const;
 
@@ -40,13 +40,11 @@ class Script {
   at::Device device() const;
   std::vector<at::Tensor> parameters() const;
 
-  // A tensor's elements, row after row, and a switch.
-  std::vector<float> Values(const std::string& name) const;
-  bool IsOn(const std::string& name) const;
+  // It shares this module, which must not be trained further.
+  Network ToNetwork() const;
 
-  // Adds the module as NAME.pt, and its bare weights as NAME.safetensors, which outlive
-  // TorchScript.
-  void Save(std::string_view name, Blobs& blobs) const;
+  // The module as a file that loads on the CPU.
+  std::string Serialise() const;
 
  private:
   struct Module;

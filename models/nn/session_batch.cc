@@ -7,17 +7,18 @@
 
 namespace spare {
 
-void SessionBatch::Add(Session session) {
-  const Session read = Newest(session, events_);
-  const size_t begin = items_.size();
-  for (int64_t i = 0; i < std::ssize(read); ++i) {
-    const int64_t first = std::ranges::find(read, read[i]) - read.begin();
-    items_.push_back(read[i]);
-    sessions_.push_back(std::ssize(lengths_));
-    ages_.push_back(std::ssize(read) - 1 - i);
-    nodes_.push_back(first == i ? node_count_++ : nodes_[begin + first]);
+SessionBatch::SessionBatch(std::span<const Session> sessions) {
+  for (int64_t node_count = 0; const Session session : sessions) {
+    const size_t begin = items_.size();
+    for (int64_t i = 0; i < std::ssize(session); ++i) {
+      const int64_t first = std::ranges::find(session, session[i]) - session.begin();
+      items_.push_back(session[i]);
+      sessions_.push_back(std::ssize(lengths_));
+      ages_.push_back(std::ssize(session) - 1 - i);
+      nodes_.push_back(first == i ? node_count++ : nodes_[begin + first]);
+    }
+    lengths_.push_back(std::ssize(session));
   }
-  lengths_.push_back(std::ssize(read));
 }
 
 at::Tensor SessionBatch::Encode(const Script& encoder, const at::Tensor& vectors) const {

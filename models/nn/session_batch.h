@@ -21,11 +21,8 @@ namespace spare {
 // with an item's vector is that item's logit.
 class SessionBatch {
  public:
-  // A session is read as its newest `events`.
-  explicit SessionBatch(size_t events) : events_(events) {}
-
-  // `session` must not be empty.
-  void Add(Session session);
+  // No session may be empty.
+  explicit SessionBatch(std::span<const Session> sessions);
 
   std::span<const ItemIndex> items() const { return items_; }
 
@@ -37,8 +34,6 @@ class SessionBatch {
                                    StagingBuffer& buffer) const;
 
  private:
-  size_t events_;
-  int64_t node_count_ = 0;
   std::vector<ItemIndex> items_;
   std::vector<int64_t> sessions_;
   std::vector<int64_t> ages_;

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/status.h"
-#include "models/spare/feature_extractor.h"
+#include "models/spare/features.h"
 #include "models/spare/native_encoder.h"
 #include "models/spare/spare.h"
 #include "search/kernels.h"
@@ -12,7 +12,7 @@ namespace spare {
 namespace {
 
 constexpr size_t kFromFirstStage = 100;
-constexpr size_t kFromGraph = 32;
+
 constexpr size_t kNewItems = 8;
 
 std::span<const ScoredItem> First(size_t count, std::span<const ScoredItem> ranking) {
@@ -23,7 +23,8 @@ std::span<const ScoredItem> First(size_t count, std::span<const ScoredItem> rank
 std::vector<ItemIndex> Choose(const Query& query, std::span<const ScoredItem> best,
                               const FeatureExtractor& extractor) {
   std::vector<ItemIndex> items;
-  items.reserve(best.size() + extractor.distinct().size() + kFromGraph + kNewItems);
+  items.reserve(best.size() + extractor.distinct().size() + CandidateGenerator::kFromGraph +
+                kNewItems);
   for (const ScoredItem& scored : best) items.push_back(scored.item);
   std::ranges::copy_if(extractor.distinct(), std::back_inserter(items),
                        [&](ItemIndex item) { return query.mask.Allows(item); });
@@ -34,30 +35,22 @@ std::vector<ItemIndex> Choose(const Query& query, std::span<const ScoredItem> be
     for (ScoredItem& scored : reached)
       scored.score = Boosted({scored.item, LogOdds(scored.score)}, query.boosts);
   }
-  kernels::SortBest(kFromGraph, reached);
+  kernels::SortBest(CandidateGenerator::kFromGraph, reached);
   for (const ScoredItem& scored : reached) items.push_back(scored.item);
   return items;
 }
 
 }  // namespace
 
-void CandidateGenerator::Save(const History& history, const LearnerOptions& options, Blobs& blobs) {
-  // Wider than the graph in the item vectors, since the ranker can learn what to ignore.
-  constexpr size_t kWindow = 8;
-  const LinkOptions links = {.window = options.settings.Count("ranker_graph") * kWindow,
-                             .distance_power = 0.5F,
-                             .max_links = 64,
-                             .threads = options.threads};
-  ItemGraph::Build(history, links, kFromGraph).Save(blobs);
-  PutArray<ItemStatistics>("item_traits", MeasureItems(history), blobs);
-}
-
-absl::StatusOr<CandidateGenerator> CandidateGenerator::Take(Blobs& blobs, Device device) {
-  CandidateGenerator source;
-  SPARE_ASSIGN_OR_RETURN(source.first_stage_, Retriever::Take(blobs, device, MakeNativeEncoder));
-  SPARE_ASSIGN_OR_RETURN(source.graph_, ItemGraph::Take(blobs));
-  SPARE_ASSIGN_OR_RETURN(source.statistics_, TakeArray<ItemStatistics>("item_traits", blobs));
-  return source;
+absl::StatusOr<CandidateGenerator> CandidateGenerator::Make(const Artifacts& artifacts,
+                                                            Device device) {
+  if (!artifacts.retriever || !artifacts.graph || !artifacts.ranker) return MissingComponent();
+  CandidateGenerator generator;
+  SPARE_ASSIGN_OR_RETURN(generator.retriever_,
+                         Retriever::Make(*artifacts.retriever, device, MakeNativeEncoder));
+  generator.graph_ = &*artifacts.graph;
+  generator.statistics_ = artifacts.ranker->item_statistics;
+  return generator;
 }
 
 absl::StatusOr<Candidates> CandidateGenerator::Gather(std::span<const Query> queries) const {
@@ -66,9 +59,7 @@ absl::StatusOr<Candidates> CandidateGenerator::Gather(std::span<const Query> que
   std::vector<size_t> references(queries.size());
   for (size_t q = 0; q < queries.size(); ++q) {
     Query& search = searches[q];
-    if (search.is_list)
-      search = {
-          .session = queries[q].session, .new_items = search.new_items, .probes = search.probes};
+    if (search.is_list) search = {.session = queries[q].session, .new_items = search.new_items};
     search.k = std::max(search.k, kFromFirstStage);
     search.mask.Exclude(Newest(search.session, kMaxEvents));
     references[q] = search.boosts.empty() ? q : searches.size();
@@ -77,12 +68,13 @@ absl::StatusOr<Candidates> CandidateGenerator::Gather(std::span<const Query> que
                           .k = kFromFirstStage,
                           .mask = search.mask,
                           .new_items = search.new_items,
-                          .probes = search.probes});
+                          .cache = search.cache});
   }
-  SPARE_ASSIGN_OR_RETURN(const auto results, first_stage_->Retrieve(searches));
+  SPARE_ASSIGN_OR_RETURN(const auto results, retriever_->Retrieve(searches));
 
   Candidates candidates;
-  candidates.features.reserve(queries.size() * (kFromFirstStage + kFromGraph + kSources));
+  candidates.features.reserve(queries.size() * (kFromFirstStage + kFromGraph + kGraphSources) *
+                              FeatureNames().size());
   for (size_t q = 0; q < queries.size(); ++q) {
     Ranking reference = results[references[q]].best;
     if (reference.empty()) {
@@ -99,7 +91,7 @@ absl::Status CandidateGenerator::Add(const Query& query, const Query& search,
                                      const Retriever::Result& found,
                                      std::span<const ScoredItem> reference,
                                      Candidates& candidates) const {
-  const FeatureExtractor extractor(Newest(query.session, kMaxEvents), graph_, statistics_);
+  const FeatureExtractor extractor(Newest(query.session, kMaxEvents), *graph_, statistics_);
   Ranking& reserves = candidates.reserves.emplace_back();
   std::vector<ItemIndex> items;
   if (query.is_list) {
@@ -121,7 +113,7 @@ absl::Status CandidateGenerator::Add(const Query& query, const Query& search,
     if (fresh.size() > kNewItems) KeepBest(query.k, reserves);
   }
   extractor.Describe(items, found.session_vector, reference,
-                     {first_stage_->vectors(), query.new_items}, candidates.features);
+                     {retriever_->vectors(), query.new_items}, candidates.features);
   candidates.items.Add(items);
   return absl::OkStatus();
 }

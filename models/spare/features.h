@@ -1,81 +1,75 @@
 #pragma once
 
-#include <array>
-#include <cstddef>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "catalog/new_items.h"
+#include "core/item.h"
+#include "graph/item_graph.h"
+#include "models/item_statistics.h"
 
 namespace spare {
 
-// What the second stage knows about a candidate, each scaled to about unit range.
-//
-// The order is part of the stored format. All are continuous in the first stage's scores, so
-// rounding cannot make a ranker's score jump.
-struct Features {
-  // From the first stage.
-  float log_probability;  // Among the best items from outside the session.
-  float gap_to_best;
-  float cosine_to_last;
-  float cosine_to_previous;  // The distinct item before the last.
-  float highest_cosine;      // To a session item other than itself.
-  float mean_cosine;
+// The names of what the ranker knows about a candidate. To add one, name it in features.cc and
+// compute it there: versions that were trained without it still load.
+std::span<const std::string_view> FeatureNames();
 
-  // From the session.
-  float in_session;
-  float log_views;
-  float freshness;  // 1 / (1 + age), an age being counted in events.
-  float log_age;
-  float log_distinct_age;
-  float is_last;
-  float is_second_last;
-  float is_first;
-  float decayed_views;
-  float followed_last;  // Times it came after the item that is now last.
-  float preceded_last;
+// The graph is searched from this many of a session's newest distinct items.
+inline constexpr size_t kGraphSources = 10;
 
-  // From the graph, for the last item,
-  float log_after_last;
-  float chance_after_last;
-  float log_before_last;
-  float log_with_last;
-  float link_to_last;
-  float path_from_last;
-  float link_to_previous;
+// What one session and the graph around it say about items, and the features made of that.
+class FeatureExtractor {
+ public:
+  // `session` is not empty. The arguments must outlive this.
+  FeatureExtractor(Session session, const ItemGraph& graph,
+                   std::span<const ItemStatistics> statistics);
 
-  // and over the session's newest distinct items.
-  float decayed_links;
-  float decayed_paths;
-  float decayed_chance_after;
-  float strongest_link;
-  float mean_chance_together;
-  float log_together;
-  float log_linked_items;
-  float linked_share;
+  // The session's distinct items, newest first.
+  std::span<const ItemIndex> distinct() const { return distinct_; }
 
-  // From the item: see ItemStatistics.
-  float log_events;
-  float log_sessions;
-  float log_season_sessions;
-  float log_recent_sessions;
-  float log_latest_sessions;
-  float return_rate;
-  float stay_rate;
-  float entry_rate;
-  float first_seen;
-  float last_seen;
+  // The other items that the graph leads to, unordered, scored by how strongly.
+  Ranking ReachedBesides(std::span<const ItemIndex> items) const;
 
-  // The same for all of a session's candidates.
-  float best_logit;
-  float log_length;
-  float distinct_share;
-  float last_repeats_itself;
-  float last_is_a_return;
-  float last_log_events;
-  float last_return_rate;
-  float last_exit_rate;
-  float last_recent_sessions;
-  float coherence;  // The last item's mean cosine to the others.
+  // Appends a row of features for each of `items`. `best` is the first stage's ranking of the items
+  // outside the session.
+  void Describe(std::span<const ItemIndex> items, std::span<const float> session_vector,
+                std::span<const ScoredItem> best, const AllVectors& vectors,
+                std::vector<float>& features) const;
+
+ private:
+  class Features;
+
+  // Sums over the session's items of what the graph says about one item.
+  struct Trace {
+    const Link* from_last = nullptr;
+    float path_from_last = 0;
+    float link_to_previous = 0;
+    float links = 0;
+    float paths = 0;
+    float chance_after = 0;
+    float chance_together = 0;
+    float strongest = 0;
+    float together = 0;
+    float linked = 0;
+  };
+
+  const ItemStatistics& StatisticsOf(ItemIndex item) const;
+  std::span<const ItemIndex> sources() const;
+  void DescribeContext(Features features) const;
+  static void DescribeItem(const ItemStatistics& statistics, Features features);
+  void DescribeViews(ItemIndex item, Features features) const;
+  void DescribeTrace(const Trace& trace, Features features) const;
+  void DescribeCosines(std::span<const ItemIndex> items, const AllVectors& vectors,
+                       std::span<float> rows) const;
+
+  Session session_;
+  std::span<const ItemStatistics> statistics_;
+  std::vector<ItemIndex> distinct_;
+  absl::flat_hash_map<ItemIndex, uint32_t> places_;  // In traces_.
+  std::vector<ItemIndex> traced_;
+  std::vector<Trace> traces_;
 };
-
-inline constexpr size_t kFeatureCount = sizeof(Features) / sizeof(float);
-using FeatureArray = std::array<float, kFeatureCount>;
 
 }  // namespace spare

@@ -35,43 +35,71 @@ Script NewEncoder(const Settings& settings, Random& random, at::Device device) {
   return {"Encoder", kSource, attributes, device};
 }
 
-class TwoStageLearner : public FirstStageLearner {
+// The ranker learns once, from the sessions that the fitted first stage has not seen.
+class TwoStageLearner : public Learner {
  public:
-  using FirstStageLearner::FirstStageLearner;
+  explicit TwoStageLearner(const LearnerOptions& options)
+      : first_stage_(SpareOptions(options)), options_(options) {}
+
+  absl::StatusOr<Artifacts> Learn(const History& history, Progress& progress) override {
+    return Catching("training", [&]() -> absl::StatusOr<Artifacts> {
+      if (!first_stage_.is_fitted()) SPARE_RETURN_IF_ERROR(Fit(history, progress));
+      SPARE_ASSIGN_OR_RETURN(Artifacts artifacts, first_stage_.FineTune(history, progress));
+      AddSecondStage(history, artifacts);
+      return artifacts;
+    });
+  }
 
  private:
-  absl::Status LearnSecondStage(Blobs& first_stage, const History& history, size_t unseen,
-                                Progress& progress) override {
-    CandidateGenerator::Save(history.Oldest(unseen), options(), first_stage);
-    SPARE_ASSIGN_OR_RETURN(const auto source,
-                           CandidateGenerator::Take(first_stage, options().device));
-    SPARE_ASSIGN_OR_RETURN(ranker_, LearnRanker(source, history, unseen, options(), progress));
+  absl::Status Fit(const History& history, Progress& progress) {
+    SPARE_RETURN_IF_ERROR(first_stage_.Fit(history, progress));
+    Artifacts fitted = first_stage_.Export();
+    AddSecondStage(history.Oldest(first_stage_.first_unseen()), fitted);
+    SPARE_ASSIGN_OR_RETURN(const auto generator, CandidateGenerator::Make(fitted, options_.device));
+    SPARE_ASSIGN_OR_RETURN(
+        ranker_, LearnRanker(generator, history, first_stage_.first_unseen(), options_, progress));
     return absl::OkStatus();
   }
 
-  void SaveSecondStage(const History& history, Blobs& blobs) const override {
-    blobs.insert(ranker_.begin(), ranker_.end());
-    CandidateGenerator::Save(history, options(), blobs);
+  // Its graph replaces the first stage's, and is wider, since the ranker can learn what to ignore.
+  void AddSecondStage(const History& history, Artifacts& artifacts) const {
+    const LinkOptions links = {.window = options_.reads_graph ? size_t{8} : 0,
+                               .distance_power = 0.5F,
+                               .max_links = 64,
+                               .threads = options_.threads};
+    artifacts.graph = ItemGraph::Build(history, links, CandidateGenerator::kFromGraph);
+    artifacts.ranker = {
+        ranker_, {FeatureNames().begin(), FeatureNames().end()}, MeasureItems(history)};
   }
 
-  Blobs ranker_;
+  FirstStageTrainer first_stage_;
+  RankerOptions options_;
+  Network ranker_;
 };
 
 }  // namespace
 
+FirstStageOptions SpareOptions(const LearnerOptions& learner) {
+  const Settings& settings = learner.settings;
+  FirstStageOptions options(learner);
+  options.new_encoder = std::bind_front(NewEncoder, settings);
+  options.events = kMaxEvents;
+  options.unit_items = true;
+  if (settings.Count("attributes") != 0)
+    options.attributes = FirstStageOptions::Attributes::kInItemVectors;
+  if (!settings.Is("contrastive", "none")) options.contrastive.emplace(settings);
+  if (settings.Count("second_stage") != 0) {
+    options.wanted_newest_examples = 20000;
+    options.excludes_session_from_negatives = true;
+    options.repeats_kept = 300;
+  }
+  return options;
+}
+
 std::unique_ptr<Learner> MakeSpareLearner(const LearnerOptions& options) {
-  const Settings& settings = options.settings;
-  const Network network = {
-      .new_encoder = NewEncoder,
-      .events = kMaxEvents,
-      .unit_items = true,
-      .attributes = settings.Count("attributes") != 0 ? Network::Attributes::kInItemVectors
-                                                      : Network::Attributes::kUnused,
-      .contrastive = !settings.Is("contrastive", "none"),
-      .has_second_stage = settings.Count("second_stage") != 0,
-  };
-  if (network.has_second_stage) return std::make_unique<TwoStageLearner>(options, network);
-  return std::make_unique<FirstStageLearner>(options, network);
+  if (options.settings.Count("second_stage") == 0)
+    return MakeOneStageLearner(SpareOptions(options));
+  return std::make_unique<TwoStageLearner>(options);
 }
 
 }  // namespace spare

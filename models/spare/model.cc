@@ -13,19 +13,19 @@ namespace spare {
 namespace {
 
 // Taken from a new item's log-odds. The ranker has never met one, and would let each pass for the
-// typical item of its neighbours.
+// typical item of its content neighbours.
 constexpr float kColdStartPenalty = 1;
 
 class SpareModel : public Model {
  public:
-  SpareModel(CandidateGenerator source, Ranker ranker)
-      : source_(std::move(source)), ranker_(std::move(ranker)) {}
+  SpareModel(CandidateGenerator generator, Ranker ranker)
+      : generator_(std::move(generator)), ranker_(std::move(ranker)) {}
 
   absl::StatusOr<std::vector<Ranking>> Recommend(std::span<const Query> queries) const override {
-    SPARE_ASSIGN_OR_RETURN(const Candidates candidates, source_.Gather(queries));
+    SPARE_ASSIGN_OR_RETURN(const Candidates candidates, generator_.Gather(queries));
     SPARE_ASSIGN_OR_RETURN(const std::vector<float> scores, ranker_.Score(candidates.features));
 
-    const size_t trained = vectors()->size();
+    const size_t trained = generator_.retriever().vectors().size();
     std::vector<Ranking> rankings(queries.size());
     for (size_t q = 0; q < queries.size(); ++q) {
       Ranking& ranking = rankings[q];
@@ -41,24 +41,22 @@ class SpareModel : public Model {
   }
 
   Explanation Explain(const Query& query, ItemIndex item) const override {
-    return FindExplanation(Newest(query.session, kMaxEvents), item, source_.graph(),
-                           {*vectors(), query.new_items});
+    return FindExplanation(Newest(query.session, kMaxEvents), item, generator_.graph(),
+                           {generator_.retriever().vectors(), query.new_items});
   }
 
-  const ItemVectors* vectors() const override { return &source_.first_stage().vectors(); }
-
  private:
-  CandidateGenerator source_;
+  CandidateGenerator generator_;
   Ranker ranker_;
 };
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Model>> LoadSpare(Blobs& blobs, Device device) {
-  if (!Ranker::IsIn(blobs)) return LoadOneStage(blobs, device, MakeNativeEncoder);
-  SPARE_ASSIGN_OR_RETURN(CandidateGenerator source, CandidateGenerator::Take(blobs, device));
-  SPARE_ASSIGN_OR_RETURN(Ranker ranker, Ranker::Take(blobs));
-  return std::make_unique<SpareModel>(std::move(source), std::move(ranker));
+absl::StatusOr<std::unique_ptr<Model>> MakeSpareModel(const Artifacts& artifacts, Device device) {
+  if (!artifacts.ranker) return MakeOneStageModel(artifacts, device, MakeNativeEncoder);
+  SPARE_ASSIGN_OR_RETURN(CandidateGenerator generator, CandidateGenerator::Make(artifacts, device));
+  SPARE_ASSIGN_OR_RETURN(Ranker ranker, Ranker::Make(*artifacts.ranker));
+  return std::make_unique<SpareModel>(std::move(generator), std::move(ranker));
 }
 
 }  // namespace spare

@@ -5,25 +5,34 @@
 #include <numeric>
 
 #include "models/nn/dense.h"
-#include "models/nn/script.h"
 
 namespace spare {
 namespace {
 
 // The names are the script's.
-class Twin {
+class NativeEncoder : public Encoder {
  public:
-  explicit Twin(const Script& script)
-      : q_(script.Values("q")),
-        dimensions_(script.Values("w1").size() / q_.size()),
-        w1_(dimensions_, script.Values("w1")),
-        w2_(q_.size(), script.Values("w2")),
-        w3_(dimensions_, script.Values("w3"), script.Values("b2")),
-        positions_(script.Values("positions")),
-        scale_(script.Values("scale").at(0)),
-        from_first_(script.IsOn("from_first")) {}
+  explicit NativeEncoder(const Network& network)
+      : q_(network.weights.at("q").values),
+        dimensions_(network.weights.at("w1").values.size() / q_.size()),
+        w1_(dimensions_, network.weights.at("w1").values),
+        w2_(q_.size(), network.weights.at("w2").values),
+        w3_(dimensions_, network.weights.at("w3").values, network.weights.at("b2").values),
+        positions_(network.weights.at("positions").values),
+        scale_(network.weights.at("scale").values.at(0)),
+        from_first_(std::ranges::count(network.switches, "from_first") > 0) {}
 
-  void operator()(std::span<const float> vectors, std::span<float> summed) const {
+  void Encode(std::span<const Session> sessions, std::span<const float> inputs,
+              std::span<float> vectors) const override {
+    for (size_t s = 0; s < sessions.size(); ++s) {
+      EncodeOne(inputs.first(sessions[s].size() * dimensions_),
+                vectors.subspan(s * dimensions_, dimensions_));
+      inputs = inputs.subspan(sessions[s].size() * dimensions_);
+    }
+  }
+
+ private:
+  void EncodeOne(std::span<const float> vectors, std::span<float> summed) const {
     thread_local std::vector<float> placed;
     thread_local std::vector<float> context;
     thread_local std::vector<float> gates;
@@ -61,7 +70,6 @@ class Twin {
     for (const float factor = scale_ / std::sqrt(square); float& value : summed) value *= factor;
   }
 
- private:
   std::vector<float> q_;
   size_t dimensions_;
   Dense w1_;
@@ -74,6 +82,8 @@ class Twin {
 
 }  // namespace
 
-EncoderTwin MakeNativeEncoder(const Script& encoder) { return Twin(encoder); }
+std::unique_ptr<Encoder> MakeNativeEncoder(const Network& network) {
+  return std::make_unique<NativeEncoder>(network);
+}
 
 }  // namespace spare

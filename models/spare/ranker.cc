@@ -1,37 +1,63 @@
 #include "models/spare/ranker.h"
 
 #include "core/status.h"
-#include "models/nn/script.h"
-#include "search/tensors.h"
+#include "core/text.h"
+#include "models/spare/features.h"
 
 namespace spare {
+namespace {
 
-Ranker::Ranker(const Script& script)
-    : first_(kFeatureCount, script.Values("w1"), script.Values("b1")),
-      second_(script.Values("b1").size(), script.Values("w2"), script.Values("b2")),
-      third_(script.Values("b2").size(), script.Values("w3")),
-      direct_(kFeatureCount, script.Values("direct")) {}
-
-absl::StatusOr<Ranker> Ranker::Take(Blobs& blobs) {
-  SPARE_ASSIGN_OR_RETURN(const auto script, Script::Take("ranker", blobs, at::kCPU));
-  return Catching("loading the ranker",
-                  [&]() -> absl::StatusOr<Ranker> { return Ranker(*script); });
+const std::vector<float>& Values(const RankerArtifacts& ranker, const char* name) {
+  return ranker.network.weights.at(name).values;
 }
 
-absl::StatusOr<std::vector<float>> Ranker::Score(std::span<const Features> features) const {
+// Weights that have a row for each of the ranker's features, with one for each of this program's.
+std::vector<float> ByFeature(const RankerArtifacts& ranker, const char* name) {
+  const std::vector<float>& stored = Values(ranker, name);
+  const size_t width = stored.size() / ranker.features.size();
+  std::vector<float> weights(FeatureNames().size() * width);
+  for (size_t row = 0; row < ranker.features.size(); ++row) {
+    const size_t place =
+        std::ranges::find(FeatureNames(), ranker.features[row]) - FeatureNames().begin();
+    std::copy_n(&stored[row * width], width, &weights[place * width]);
+  }
+  return weights;
+}
+
+}  // namespace
+
+Ranker::Ranker(const RankerArtifacts& artifacts)
+    : first_(FeatureNames().size(), ByFeature(artifacts, "w1"), Values(artifacts, "b1")),
+      second_(Values(artifacts, "b1").size(), Values(artifacts, "w2"), Values(artifacts, "b2")),
+      third_(Values(artifacts, "b2").size(), Values(artifacts, "w3")),
+      direct_(FeatureNames().size(), ByFeature(artifacts, "direct")) {}
+
+absl::StatusOr<Ranker> Ranker::Make(const RankerArtifacts& artifacts) {
+  if (artifacts.features.empty()) return absl::DataLossError("its ranker has no features");
+  for (const std::string& name : artifacts.features) {
+    if (std::ranges::count(FeatureNames(), name) == 0)
+      return absl::FailedPreconditionError(
+          absl::StrCat("its ranker needs the feature ", Quoted(name), "; upgrade spare"));
+  }
+  return Catching("loading the ranker",
+                  [&]() -> absl::StatusOr<Ranker> { return Ranker(artifacts); });
+}
+
+absl::StatusOr<std::vector<float>> Ranker::Score(std::span<const float> features) const {
+  const size_t width = FeatureNames().size();
   constexpr size_t kChunk = 48;  // So that all stays in the first cache.
   thread_local std::vector<float> first;
   thread_local std::vector<float> second;
   thread_local std::vector<float> third;
   thread_local std::vector<float> direct;
-  std::vector<float> scores(features.size());
-  for (size_t begin = 0; begin < features.size(); begin += kChunk) {
-    const size_t count = std::min(kChunk, features.size() - begin);
-    const std::span rows(reinterpret_cast<const float*>(&features[begin]), count * kFeatureCount);
-    first_.Apply(rows, kFeatureCount, first, /*rectify=*/true);
+  std::vector<float> scores(features.size() / width);
+  for (size_t begin = 0; begin < scores.size(); begin += kChunk) {
+    const size_t count = std::min(kChunk, scores.size() - begin);
+    const std::span<const float> rows = features.subspan(begin * width, count * width);
+    first_.Apply(rows, width, first, /*rectify=*/true);
     second_.Apply(first, first_.width(), second, /*rectify=*/true);
     third_.Apply(second, second_.width(), third);
-    direct_.Apply(rows, kFeatureCount, direct);
+    direct_.Apply(rows, width, direct);
     for (size_t i = 0; i < count; ++i)
       scores[begin + i] = third[i * Dense::kAlign] + direct[i * Dense::kAlign];
   }

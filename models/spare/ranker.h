@@ -4,26 +4,24 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "core/blobs.h"
+#include "models/artifacts.h"
 #include "models/nn/dense.h"
-#include "models/spare/features.h"
 
 namespace spare {
 
-class Script;
-
-// The second stage's network: what ranker.torchscript computes, from that module's weights. It runs
-// on the CPU, where its features are, even beside a GPU. Safe to call from several threads.
+// The second stage's network: what ranker.torchscript computes, from its bare weights. It runs on
+// the CPU, where its features are, even beside a GPU. Safe to call from several threads.
 class Ranker {
  public:
-  static bool IsIn(const Blobs& blobs) { return blobs.contains("ranker.pt"); }
-  static absl::StatusOr<Ranker> Take(Blobs& blobs);
+  // Features are matched by name, and one that the network was not trained with has no effect.
+  // Fails if it needs one that this program lacks.
+  static absl::StatusOr<Ranker> Make(const RankerArtifacts& artifacts);
 
-  // A logit for each candidate, which depends on that candidate's features only.
-  absl::StatusOr<std::vector<float>> Score(std::span<const Features> features) const;
+  // A logit for each row of FeatureNames(), which depends on that row only.
+  absl::StatusOr<std::vector<float>> Score(std::span<const float> features) const;
 
  private:
-  explicit Ranker(const Script& script);
+  explicit Ranker(const RankerArtifacts& artifacts);
 
   Dense first_;
   Dense second_;

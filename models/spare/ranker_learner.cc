@@ -6,9 +6,9 @@
 #include <ATen/ops/zeros.h>
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <limits>
+#include <map>
 
 #include "core/status.h"
 #include "core/threads.h"
@@ -27,15 +27,16 @@ constexpr char kSource[] =
     ;
 
 // The ranker starts as this weighted sum, and a small log moves it only a little.
-constexpr Features kPrior = {
-    .log_probability = 0.5,
-    .in_session = 3,
-    .freshness = 3,
-    .decayed_links = 1,
-    .decayed_paths = 1,
-    .mean_chance_together = 1,
-    .log_season_sessions = 1,
-};
+std::vector<float> PriorWeights() {
+  static const std::map<std::string_view, float> kPrior = {
+      {"log_probability", 0.5},  {"in_session", 3},    {"freshness", 3},
+      {"decayed_links", 1},      {"decayed_paths", 1}, {"mean_chance_together", 1},
+      {"log_season_sessions", 1}};
+  std::vector<float> weights;
+  for (const std::string_view name : FeatureNames())
+    weights.push_back(kPrior.contains(name) ? kPrior.at(name) : 0);
+  return weights;
+}
 
 // One example's candidates, among which is its target.
 struct RankingGroup {
@@ -51,8 +52,8 @@ Script NewRanker(Random& random, at::Device device) {
   };
   return {"Ranker",
           kSource,
-          {.parameters = {{"direct", CopyToTensor(std::bit_cast<FeatureArray>(kPrior), device)},
-                          {"w1", layer(kFeatureCount, kFirst)},
+          {.parameters = {{"direct", CopyToTensor(PriorWeights(), device)},
+                          {"w1", layer(std::ssize(FeatureNames()), kFirst)},
                           {"b1", at::zeros({kFirst})},
                           {"w2", layer(kFirst, kSecond)},
                           {"b2", at::zeros({kSecond})},
@@ -60,23 +61,23 @@ Script NewRanker(Random& random, at::Device device) {
           device};
 }
 
-absl::StatusOr<std::vector<RankingGroup>> PrepareGroups(const CandidateGenerator& source,
+absl::StatusOr<std::vector<RankingGroup>> PrepareGroups(const CandidateGenerator& generator,
                                                         const History& history,
                                                         std::span<const Example> examples) {
-  // Items that are newer than the source are skipped, as they are in a request.
-  const size_t known = source.first_stage().vectors().size();
+  // Items that are newer than the generator are skipped, as they are in a request.
+  const size_t known = generator.retriever().vectors().size();
+  std::vector<std::vector<ItemIndex>> sessions;
   std::vector<Query> queries;
   std::vector<ItemIndex> targets;
   for (const Example& example : examples) {
-    Query query;
-    std::ranges::copy_if(Newest(example.prefix(history), kMaxEvents),
-                         std::back_inserter(query.session),
+    std::vector<ItemIndex> session;
+    std::ranges::copy_if(Newest(example.prefix(history), kMaxEvents), std::back_inserter(session),
                          [&](ItemIndex item) { return item < known; });
-    if (query.session.empty() || example.target(history) >= known) continue;
-    queries.push_back(std::move(query));
+    if (session.empty() || example.target(history) >= known) continue;
+    queries.push_back({sessions.emplace_back(std::move(session))});
     targets.push_back(example.target(history));
   }
-  SPARE_ASSIGN_OR_RETURN(const Candidates candidates, source.Gather(queries));
+  SPARE_ASSIGN_OR_RETURN(const Candidates candidates, generator.Gather(queries));
 
   return Catching("preparing examples", [&]() -> absl::StatusOr<std::vector<RankingGroup>> {
     std::vector<RankingGroup> groups;
@@ -84,11 +85,10 @@ absl::StatusOr<std::vector<RankingGroup>> PrepareGroups(const CandidateGenerator
       const std::span<const ItemIndex> items = candidates.items[q];
       const auto target = std::ranges::find(items, targets[q]);
       if (target == items.end()) continue;
-      const auto features =
-          std::span(candidates.features).subspan(candidates.items.offset(q), items.size());
-      const std::span flat(reinterpret_cast<const float*>(features.data()),
-                           features.size() * kFeatureCount);
-      groups.push_back({AsTensor(flat, at::kCPU).view({-1, kFeatureCount}).to(at::kHalf),
+      const size_t width = FeatureNames().size();
+      const auto features = std::span(candidates.features)
+                                .subspan(candidates.items.offset(q) * width, items.size() * width);
+      groups.push_back({AsTensor(features, at::kCPU).view({std::ssize(items), -1}).to(at::kHalf),
                         target - items.begin()});
     }
     return groups;
@@ -117,12 +117,11 @@ at::Tensor Loss(const Script& ranker, std::span<const RankingGroup> groups) {
   return at::cross_entropy_loss(padded.view({-1, widest}), CopyToTensor(targets, device));
 }
 
-void Train(const Script& ranker, std::vector<RankingGroup> groups, const Settings& settings,
-           Random& random, Progress& progress) {
+void Train(const Script& ranker, std::vector<RankingGroup> groups, float epochs, Random& random,
+           Progress& progress) {
   const size_t batch = std::clamp<size_t>(groups.size() / 100, 16, 128);
   const size_t steps_in_pass = (groups.size() + batch - 1) / batch;
-  const auto steps =
-      static_cast<size_t>(settings.Number("ranker_epochs") * static_cast<float>(steps_in_pass));
+  const auto steps = static_cast<size_t>(epochs * static_cast<float>(steps_in_pass));
   constexpr float kGroupsForFullRate = 4000;
   const float rate = 1e-2F * std::min(1.0F, static_cast<float>(groups.size()) / kGroupsForFullRate);
   Adam adam(ranker.parameters());
@@ -142,21 +141,21 @@ void Train(const Script& ranker, std::vector<RankingGroup> groups, const Setting
 
 }  // namespace
 
-absl::StatusOr<Blobs> LearnRanker(const CandidateGenerator& source, const History& history,
-                                  size_t unseen, const LearnerOptions& options,
-                                  Progress& progress) {
+absl::StatusOr<Network> LearnRanker(const CandidateGenerator& generator, const History& history,
+                                    size_t unseen, const RankerOptions& options,
+                                    Progress& progress) {
   constexpr size_t kChunk = 64;
   Random random(options.seed, TorchDevice(options.device));
   std::vector<Example> examples = Examples(history, unseen, history.size());
   std::ranges::shuffle(examples, random.engine());
-  examples.resize(std::min(examples.size(), options.settings.Count("ranker_examples")));
+  examples.resize(std::min(examples.size(), options.examples));
 
   std::vector<absl::StatusOr<std::vector<RankingGroup>>> chunks((examples.size() + kChunk - 1) /
                                                                 kChunk);
   ParallelFor(chunks.size(), options.threads, [&](size_t chunk, int /*thread*/) {
     SetTensorThreads(1);
     const auto rest = std::span(examples).subspan(chunk * kChunk);
-    chunks[chunk] = PrepareGroups(source, history, rest.first(std::min(kChunk, rest.size())));
+    chunks[chunk] = PrepareGroups(generator, history, rest.first(std::min(kChunk, rest.size())));
   });
   SetTensorThreads(options.threads);
   std::vector<RankingGroup> groups;
@@ -166,10 +165,8 @@ absl::StatusOr<Blobs> LearnRanker(const CandidateGenerator& source, const Histor
   }
 
   const Script ranker = NewRanker(random, TorchDevice(options.device));
-  Train(ranker, std::move(groups), options.settings, random, progress);
-  Blobs blobs;
-  ranker.Save("ranker", blobs);
-  return blobs;
+  Train(ranker, std::move(groups), options.epochs, random, progress);
+  return ranker.ToNetwork();
 }
 
 }  // namespace spare

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "absl/status/statusor.h"
-#include "core/blobs.h"
 #include "core/progress.h"
 #include "core/sessions.h"
 #include "models/model.h"
@@ -9,10 +8,27 @@
 
 namespace spare {
 
-// Trains the second stage on the sessions of `history` from `unseen` on, and returns what
-// Ranker::Take reads. `source` must know nothing of those sessions, or the ranker would learn to
-// trust it more than it deserves.
-absl::StatusOr<Blobs> LearnRanker(const CandidateGenerator& source, const History& history,
-                                  size_t unseen, const LearnerOptions& options, Progress& progress);
+struct RankerOptions {
+  explicit RankerOptions(const LearnerOptions& options)
+      : epochs(options.settings.Number("ranker_epochs")),
+        examples(options.settings.Count("ranker_examples")),
+        reads_graph(options.settings.Count("ranker_graph") != 0),
+        seed(options.seed),
+        threads(options.threads),
+        device(options.device) {}
+
+  float epochs;
+  size_t examples;
+  bool reads_graph;
+  uint32_t seed;
+  int threads;
+  Device device;
+};
+
+// Trains the second stage on the sessions of `history` from `unseen` on. `generator` must know
+// nothing of those sessions, or the ranker would learn to trust it more than it deserves.
+absl::StatusOr<Network> LearnRanker(const CandidateGenerator& generator, const History& history,
+                                    size_t unseen, const RankerOptions& options,
+                                    Progress& progress);
 
 }  // namespace spare

@@ -2,9 +2,7 @@
 
 #include <array>
 
-#include "models/training/layers/convolution.h"
-#include "models/training/losses/miner.h"
-#include "models/training/training_settings.h"
+#include "models/training/first_stage_options.h"
 
 namespace spare {
 namespace {
@@ -27,14 +25,14 @@ std::vector<Setting> SettingsWith(const std::vector<std::string>& assignments) {
 }  // namespace
 
 Architecture SpareArchitecture() {
-  return {"spare", false, SettingsWith({}), MakeSpareLearner, LoadSpare};
+  return {"spare", false, SettingsWith({}), MakeSpareLearner, MakeSpareModel};
 }
 
 Architecture SparePaperArchitecture() {
   const std::vector<std::string> preset =
       AsInThePapers({"graph=paper", "contrastive=supervised", "attention=100", "attributes=0",
                      "second_stage=0", "epochs=4"});
-  return {"spare-paper", false, SettingsWith(preset), MakeSpareLearner, LoadSpare};
+  return {"spare-paper", false, SettingsWith(preset), MakeSpareLearner, MakeSpareModel};
 }
 
 }  // namespace spare

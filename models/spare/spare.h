@@ -15,7 +15,10 @@ inline constexpr size_t kMaxEvents = 50;
 Architecture SpareArchitecture();
 Architecture SparePaperArchitecture();
 
+struct FirstStageOptions;
+FirstStageOptions SpareOptions(const LearnerOptions& learner);
+
 std::unique_ptr<Learner> MakeSpareLearner(const LearnerOptions& options);
-absl::StatusOr<std::unique_ptr<Model>> LoadSpare(Blobs& blobs, Device device);
+absl::StatusOr<std::unique_ptr<Model>> MakeSpareModel(const Artifacts& artifacts, Device device);
 
 }  // namespace spare

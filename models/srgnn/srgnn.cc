@@ -8,7 +8,6 @@
 #include "models/nn/one_stage_model.h"
 #include "models/training/first_stage_trainer.h"
 #include "models/training/layers/convolution.h"
-#include "models/training/training_settings.h"
 
 namespace spare {
 namespace {
@@ -58,25 +57,26 @@ Script NewEncoder(const Settings& settings, Random& random, at::Device device) {
   return {"Encoder", kSource, attributes, device};
 }
 
-std::unique_ptr<Learner> MakeLearner(const LearnerOptions& options) {
-  const bool has_side = !options.settings.Is("side", "none");
-  const Network network = {
-      .new_encoder = NewEncoder,
-      .events = options.settings.Count("p"),
-      .attributes = has_side ? Network::Attributes::kAsSideVectors : Network::Attributes::kUnused,
-  };
-  return std::make_unique<FirstStageLearner>(options, network);
-}
-
 Architecture Variant(std::string_view name, std::vector<std::string> assignments) {
   assignments.insert(assignments.end(), {"graph=none", "dropout=0", "epochs=4"});
   return {name, false,
           Preset({kSettings, kGraphSettings, kTrainingSettings}, AsInThePapers(assignments)),
-          MakeLearner,
-          [](Blobs& blobs, Device device) { return LoadOneStage(blobs, device, nullptr); }};
+          [](const LearnerOptions& options) { return MakeOneStageLearner(SrgnnOptions(options)); },
+          [](const Artifacts& artifacts, Device device) {
+            return MakeOneStageModel(artifacts, device, MakeScriptEncoder);
+          }};
 }
 
 }  // namespace
+
+FirstStageOptions SrgnnOptions(const LearnerOptions& learner) {
+  FirstStageOptions options(learner);
+  options.new_encoder = std::bind_front(NewEncoder, learner.settings);
+  options.events = learner.settings.Count("p");
+  if (!learner.settings.Is("side", "none"))
+    options.attributes = FirstStageOptions::Attributes::kAsSideVectors;
+  return options;
+}
 
 Architecture SrgnnArchitecture() { return Variant("srgnn", {}); }
 Architecture SrgnnLastSideArchitecture() { return Variant("srgnn-si", {"side=last"}); }

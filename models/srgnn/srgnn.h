@@ -5,6 +5,9 @@
 // SR-GNN and its three variants: presets of the same settings. See docs/papers.md.
 namespace spare {
 
+struct FirstStageOptions;
+FirstStageOptions SrgnnOptions(const LearnerOptions& learner);
+
 Architecture SrgnnArchitecture();
 Architecture SrgnnLastSideArchitecture();
 Architecture SrgnnMeanSideArchitecture();

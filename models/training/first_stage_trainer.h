@@ -2,46 +2,36 @@
 
 #include <memory>
 
-#include "models/model.h"
 #include "models/training/first_stage_options.h"
 
 namespace spare {
 
 class FirstStageWeights;
 
-// Trains a first stage as kTrainingSettings and kGraphSettings say.
-//
-// It is fitted once, on all but the newest sessions. Each call of Learn then catches up: the graph
-// is rebuilt, and training goes on with the sessions since, mixed with as many older examples so
-// that those are not forgotten.
-class FirstStageLearner : public Learner {
+// Trains a first stage. It is fitted once, on all but the newest sessions. Each fine-tuning then
+// starts from those weights: the graph is rebuilt, and training goes on with the sessions since,
+// mixed with as many older examples so that those are not forgotten. It throws when LibTorch does.
+class FirstStageTrainer {
  public:
-  FirstStageLearner(LearnerOptions options, const Network& network);
-  ~FirstStageLearner() override;
+  explicit FirstStageTrainer(FirstStageOptions options);
+  ~FirstStageTrainer();
 
-  absl::StatusOr<Blobs> Learn(const History& history, Progress& progress) final;
+  bool is_fitted() const { return fitted_ != nullptr; }
+  absl::Status Fit(const History& history, Progress& progress);
 
-  const Network& network() const { return network_; }
+  // The fitted first stage, which knows nothing of the sessions from first_unseen() on.
+  Artifacts Export() const;
+  size_t first_unseen() const { return first_unseen_; }
 
- protected:
-  const LearnerOptions& options() const { return options_; }
-
-  // Called once, with a first stage that knows nothing of the sessions from `unseen` on.
-  virtual absl::Status LearnSecondStage(Blobs& /*first_stage*/, const History& /*history*/,
-                                        size_t /*unseen*/, Progress& /*progress*/) {
-    return absl::OkStatus();
-  }
-
-  virtual void SaveSecondStage(const History& /*history*/, Blobs& /*blobs*/) const {}
+  absl::StatusOr<Artifacts> FineTune(const History& history, Progress& progress) const;
 
  private:
-  absl::Status Fit(const History& history, Progress& progress);
-  absl::StatusOr<Blobs> CatchUp(const History& history, Progress& progress) const;
-
-  LearnerOptions options_;
-  Network network_;
+  FirstStageOptions options_;
   std::unique_ptr<FirstStageWeights> fitted_;
-  size_t newest_ = 0;  // The first session that `fitted_` has not learned from.
+  size_t first_unseen_ = 0;
 };
+
+// For a model that is a first stage alone.
+std::unique_ptr<Learner> MakeOneStageLearner(FirstStageOptions options);
 
 }  // namespace spare

@@ -5,7 +5,6 @@
 #include <numeric>
 
 #include "core/status.h"
-#include "models/nn/retriever.h"
 #include "models/training/layers/convolution.h"
 #include "models/training/layers/side_information.h"
 #include "models/training/losses/contrastive_loss.h"
@@ -14,17 +13,17 @@
 namespace spare {
 namespace {
 
-using Attributes = Network::Attributes;
+using Attributes = FirstStageOptions::Attributes;
 
-at::Tensor NewRows(size_t count, double spread, const Settings& settings, Random& random) {
-  return random.Uniform(
-      {static_cast<int64_t>(count), static_cast<int64_t>(settings.Count("dimensions"))}, spread);
+at::Tensor NewRows(size_t count, double spread, const FirstStageOptions& options, Random& random) {
+  return random.Uniform({static_cast<int64_t>(count), static_cast<int64_t>(options.dimensions)},
+                        spread);
 }
 
-Embeddings NoEmbeddings(const Settings& settings, Random& random) {
-  return Embeddings(NewRows(0, 1, settings, random), settings.Is("optimiser", "adam")
-                                                         ? Embeddings::Optimiser::kAdam
-                                                         : Embeddings::Optimiser::kRowWise);
+Embeddings NoEmbeddings(const FirstStageOptions& options, Random& random) {
+  return Embeddings(NewRows(0, 1, options, random), options.adam_embeddings
+                                                        ? Embeddings::Optimiser::kAdam
+                                                        : Embeddings::Optimiser::kRowWise);
 }
 
 std::vector<ItemIndex> FirstItems(size_t count) {
@@ -48,23 +47,21 @@ struct FirstStageWeights::Pass {
   ItemTable::Plan side_plan;
 };
 
-FirstStageWeights::FirstStageWeights(const LearnerOptions& options, const Network& network)
+FirstStageWeights::FirstStageWeights(const FirstStageOptions& options)
     : options_(options),
-      network_(network),
-      random_(options.seed, TorchDevice(options.device)),
-      encoder_(network.new_encoder(options.settings, random_, TorchDevice(options.device))),
+      random_(options.learner.seed, TorchDevice(options.learner.device)),
+      encoder_(options.new_encoder(random_, TorchDevice(options.learner.device))),
       adam_(encoder_.parameters()),
-      items_(NoEmbeddings(options.settings, random_)),
-      attributes_(NoEmbeddings(options.settings, random_)) {
-  if (network.attributes == Attributes::kUnused) return;
-  SideInformation side(*options.catalog);
-  attributes_.Append(NewRows(side.pairs, 0.1, options.settings, random_));
+      items_(NoEmbeddings(options, random_)),
+      attributes_(NoEmbeddings(options, random_)) {
+  if (options.attributes == Attributes::kUnused) return;
+  SideInformation side(*options.learner.catalog);
+  attributes_.Append(NewRows(side.pairs, 0.1, options, random_));
   attributes_.SetMatrix(std::move(side.matrix));
 }
 
 FirstStageWeights::FirstStageWeights(const FirstStageWeights& other)
     : options_(other.options_),
-      network_(other.network_),
       random_(other.random_),
       encoder_(other.encoder_.Clone()),
       adam_(encoder_.parameters()),
@@ -72,18 +69,17 @@ FirstStageWeights::FirstStageWeights(const FirstStageWeights& other)
       attributes_(other.attributes_),
       graph_(other.graph_) {}
 
-absl::Status FirstStageWeights::TakeIn(const History& history, double spread) {
-  const Settings& settings = options_.settings;
-  if (network_.attributes == Attributes::kAsSideVectors && attributes_.size() == 0) {
+absl::Status FirstStageWeights::AddItems(const History& history, double spread) {
+  if (options_.attributes == Attributes::kAsSideVectors && attributes_.size() == 0) {
     return BadInput("this model needs side information, but ",
-                    options_.catalog->attributes().empty()
+                    options_.learner.catalog->attributes().empty()
                         ? "the items have no attributes; give them with --items"
                         : "no two items share an attribute's value");
   }
   SPARE_ASSIGN_OR_RETURN(Convolution convolution,
-                         Convolution::Build(history, settings, options_.threads));
-  items_.Append(NewRows(history.items() - items_.size(), spread, settings, random_));
-  items_.SetMatrix(std::move(convolution.matrix), settings.Count("layers"));
+                         Convolution::Build(history, options_.graph, options_.learner.threads));
+  items_.Append(NewRows(history.items() - items_.size(), spread, options_, random_));
+  items_.SetMatrix(std::move(convolution.matrix), options_.graph.layers);
   graph_ = std::move(convolution.graph);
   return absl::OkStatus();
 }
@@ -94,7 +90,7 @@ FirstStageWeights::Plan FirstStageWeights::PlanForAll() const {
 
 FirstStageWeights::Plan FirstStageWeights::PlanFor(std::span<const ItemIndex> items) const {
   Plan plan = {items_.PlanFor(items)};
-  if (network_.attributes == Attributes::kInItemVectors && attributes_.size() > 0)
+  if (options_.attributes == Attributes::kInItemVectors && attributes_.size() > 0)
     plan.attributes = attributes_.PlanFor(items);
   return plan;
 }
@@ -113,11 +109,11 @@ void FirstStageWeights::Update(const Plan& plan, const at::Tensor& gradient, Ste
 FirstStageWeights::Pass FirstStageWeights::Forward(const StepBatch& batch,
                                                    const at::Tensor& convolved, float dropout) {
   Pass pass;
-  pass.parts = (network_.unit_items ? UnitRows(convolved) : convolved)
+  pass.parts = (options_.unit_items ? UnitRows(convolved) : convolved)
                    .index_select(0, AsTensor(batch.uses, encoder_.device()))
                    .split_with_sizes(batch.part_sizes);
   at::Tensor inputs = random_.Dropout(pass.parts[StepBatch::kEvents], dropout);
-  if (network_.attributes == Attributes::kAsSideVectors) {
+  if (options_.attributes == Attributes::kAsSideVectors) {
     pass.side_plan = attributes_.PlanFor(batch.sessions.items());
     pass.side_vectors = attributes_.Convolve(pass.side_plan).requires_grad_();
     inputs = at::cat({inputs, pass.side_vectors}, 1);
@@ -128,12 +124,11 @@ FirstStageWeights::Pass FirstStageWeights::Forward(const StepBatch& batch,
 
 void FirstStageWeights::Backward(const StepBatch& batch, const Pass& pass,
                                  const at::Tensor& cross_entropy, StepSize size) {
-  const Settings& settings = options_.settings;
   at::Tensor loss = cross_entropy;
-  if (network_.contrastive) {  // Eq. 16.
+  if (options_.contrastive) {  // Eq. 16.
     loss = loss.add(ContrastiveLoss(pass.sessions, pass.parts[StepBatch::kContrasts],
-                                    batch.positives, settings.Number("tau")),
-                    settings.Number("beta"));
+                                    batch.positives, options_.contrastive->tau),
+                    options_.contrastive->beta);
   }
   loss.backward();
   adam_.Step(size);
@@ -145,7 +140,7 @@ float FirstStageWeights::Step(const StepBatch& batch, const SampledSoftmax& soft
                               StepSize size) {
   const Plan plan = PlanFor(batch.items);
   const at::Tensor convolved = Convolve(plan).requires_grad_();
-  const Pass pass = Forward(batch, convolved, options_.settings.Number("dropout"));
+  const Pass pass = Forward(batch, convolved, options_.dropout);
   const at::Tensor loss = softmax.Loss(pass.sessions, pass.parts[StepBatch::kTargets],
                                        pass.parts[StepBatch::kSample], batch.excluded_negatives);
   Backward(batch, pass, loss, size);
@@ -158,7 +153,7 @@ float FirstStageWeights::Step(const StepBatch& batch, const FullSoftmax& softmax
   const at::Tensor every_item = Convolve(all);
   const at::Tensor used = AsTensor(batch.items, at::kCPU);
   const at::Tensor convolved = every_item.index_select(0, used).requires_grad_();
-  const Pass pass = Forward(batch, convolved, options_.settings.Number("dropout"));
+  const Pass pass = Forward(batch, convolved, options_.dropout);
   const auto [loss, gradient] = softmax.Loss(pass.sessions, pass.parts[StepBatch::kTargets],
                                              every_item, batch.excluded_negatives);
   Backward(batch, pass, loss, size);
@@ -171,17 +166,15 @@ at::Tensor FirstStageWeights::TargetLogits(const StepBatch& batch) {
   return pass.sessions.mul(pass.parts[StepBatch::kTargets]).sum(1).detach();
 }
 
-void FirstStageWeights::Save(Blobs& blobs) const {
+Artifacts FirstStageWeights::Export() const {
   const at::Tensor vectors = Convolve(PlanForAll());
-  ItemVectors side_vectors;
-  if (network_.attributes == Attributes::kAsSideVectors) {
-    side_vectors =
+  RetrieverArtifacts retriever = {encoder_.ToNetwork(), options_.events,
+                                  ToItemVectors(options_.unit_items ? UnitRows(vectors) : vectors)};
+  if (options_.attributes == Attributes::kAsSideVectors) {
+    retriever.side_vectors =
         ToItemVectors(attributes_.Convolve(attributes_.PlanFor(FirstItems(items_.size()))));
   }
-  Retriever::Save(encoder_, network_.events,
-                  ToItemVectors(network_.unit_items ? UnitRows(vectors) : vectors), side_vectors,
-                  blobs);
-  if (graph_) graph_->Save(blobs);
+  return {.retriever = std::move(retriever), .graph = graph_};
 }
 
 }  // namespace spare

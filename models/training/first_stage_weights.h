@@ -26,7 +26,8 @@ class FirstStageWeights {
     std::optional<ItemTable::Plan> attributes;  // If they are a part of the item vectors.
   };
 
-  FirstStageWeights(const LearnerOptions& options, const Network& network);
+  // The options must outlive this.
+  explicit FirstStageWeights(const FirstStageOptions& options);
 
   // A copy trains on without changing the weights of the original.
   FirstStageWeights(const FirstStageWeights& other);
@@ -34,7 +35,7 @@ class FirstStageWeights {
   Random& random() { return random_; }
 
   // Adds the items that are new in `history`, with weights within +-spread, and rebuilds the graph.
-  absl::Status TakeIn(const History& history, double spread);
+  absl::Status AddItems(const History& history, double spread);
 
   Plan PlanForAll() const;
 
@@ -45,8 +46,8 @@ class FirstStageWeights {
   // What a step computes without dropout: each session's dot product with its target.
   at::Tensor TargetLogits(const StepBatch& batch);
 
-  // Writes what Retriever::Take reads, and the graph if there is one.
-  void Save(Blobs& blobs) const;
+  // The retriever, and the graph if there is one. These weights must not be trained further.
+  Artifacts Export() const;
 
  private:
   struct Pass;
@@ -60,8 +61,7 @@ class FirstStageWeights {
   void Backward(const StepBatch& batch, const Pass& pass, const at::Tensor& cross_entropy,
                 StepSize size);
 
-  LearnerOptions options_;
-  Network network_;
+  const FirstStageOptions& options_;
   Random random_;
   Script encoder_;
   Adam adam_;

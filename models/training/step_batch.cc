@@ -3,18 +3,29 @@
 #include "absl/container/flat_hash_map.h"
 
 namespace spare {
+namespace {
+
+std::vector<Session> PrefixesOf(const History& history, std::span<const Example> examples,
+                                size_t events) {
+  std::vector<Session> prefixes;
+  prefixes.reserve(examples.size());
+  for (const Example& example : examples)
+    prefixes.push_back(Newest(example.prefix(history), events));
+  return prefixes;
+}
+
+}  // namespace
 
 StepBatch::StepBatch(const History& history, std::span<const Example> examples,
-                     const Network& network, std::span<const ItemIndex> sample,
+                     const FirstStageOptions& options, std::span<const ItemIndex> sample,
                      const Contrasts& contrasts)
-    : sessions(network.events), positives(contrasts.positives) {
+    : sessions(PrefixesOf(history, examples, options.events)), positives(contrasts.positives) {
   std::vector<ItemIndex> targets;
   for (const Example& example : examples) {
-    sessions.Add(example.prefix(history));
     targets.push_back(example.target(history));
     const Session through_target = history[example.session].first(example.position + 1);
     excluded_negatives.Add(
-        Newest(through_target, network.has_second_stage ? network.events + 1 : 1));
+        Newest(through_target, options.excludes_session_from_negatives ? options.events + 1 : 1));
   }
 
   absl::flat_hash_map<ItemIndex, int64_t> places;

@@ -17,8 +17,9 @@ struct StepBatch {
   // The runs of `uses`, in order.
   enum Part : uint8_t { kSample, kEvents, kTargets, kContrasts };
 
-  StepBatch(const History& history, std::span<const Example> examples, const Network& network,
-            std::span<const ItemIndex> sample, const Contrasts& contrasts);
+  StepBatch(const History& history, std::span<const Example> examples,
+            const FirstStageOptions& options, std::span<const ItemIndex> sample,
+            const Contrasts& contrasts);
 
   SessionBatch sessions;
   Rows<ItemIndex> excluded_negatives;  // As the softmaxes take them.

@@ -13,12 +13,12 @@ namespace spare {
 namespace {
 
 // Under the linear schedule a small log takes smaller batches, so that a pass still has many steps.
-size_t BatchSize(const History& history, const Settings& settings) {
+size_t BatchSize(const History& history, const FirstStageOptions& options) {
   constexpr size_t kSmallest = 16;
   constexpr size_t kWantedSteps = 200;
-  if (!settings.Is("schedule", "linear")) return settings.Count("batch");
+  if (options.stepped_schedule) return options.batch;
   const size_t examples = history.events().size() - history.size();
-  return std::min(std::max(examples / kWantedSteps, kSmallest), settings.Count("batch"));
+  return std::min(std::max(examples / kWantedSteps, kSmallest), options.batch);
 }
 
 float Rate(const Phase& phase, size_t step, size_t steps) {
@@ -30,33 +30,32 @@ float Rate(const Phase& phase, size_t step, size_t steps) {
 
 using Step = std::function<float(std::span<const Example>, const Contrasts&, StepSize)>;
 
-Step MakeStep(const History& history, const LearnerOptions& options, const Network& network,
+Step MakeStep(const History& history, const FirstStageOptions& options,
               FirstStageWeights& weights) {
-  const bool full = options.settings.Is("softmax", "full");
-  if (full && options.device == Device::kCpu) {
-    return [&, softmax = FullSoftmax(network.unit_items, options.threads),
+  if (options.full_softmax && options.learner.device == Device::kCpu) {
+    return [&, softmax = FullSoftmax(options.unit_items, options.learner.threads),
             all = weights.PlanForAll()](std::span<const Example> examples,
                                         const Contrasts& contrasts, StepSize size) {
-      return weights.Step(StepBatch(history, examples, network, {}, contrasts), softmax, all, size);
+      return weights.Step(StepBatch(history, examples, options, {}, contrasts), softmax, all, size);
     };
   }
   // A sample with room to spare for every item is the full softmax.
-  const size_t sample = full ? 2 * history.items() : options.settings.Count("negatives");
-  return [&, softmax = SampledSoftmax(history, sample, options.device != Device::kCpu)](
+  const size_t sample = options.full_softmax ? 2 * history.items() : options.negatives;
+  return [&, softmax = SampledSoftmax(history, sample, options.learner.device != Device::kCpu)](
              std::span<const Example> examples, const Contrasts& contrasts, StepSize size) mutable {
     return weights.Step(
-        StepBatch(history, examples, network, softmax.Draw(weights.random()), contrasts), softmax,
+        StepBatch(history, examples, options, softmax.Draw(weights.random()), contrasts), softmax,
         size);
   };
 }
 
 }  // namespace
 
-absl::Status Train(const Phase& phase, const History& history, const LearnerOptions& options,
-                   const Network& network, FirstStageWeights& weights, Progress& progress) {
+absl::Status Train(const Phase& phase, const History& history, const FirstStageOptions& options,
+                   FirstStageWeights& weights, Progress& progress) {
   const size_t count = phase.examples.size();
   if (count == 0) return absl::OkStatus();
-  const size_t batch = BatchSize(history, options.settings);
+  const size_t batch = BatchSize(history, options);
   const size_t steps = (count + batch - 1) / batch;
   const auto examples = [&](size_t step) {
     return std::span(phase.examples)
@@ -65,18 +64,19 @@ absl::Status Train(const Phase& phase, const History& history, const LearnerOpti
   };
   // Threads would spend a small step waiting for each other.
   constexpr size_t kBatchWorthSharing = 256;
-  const bool is_small = batch < kBatchWorthSharing && options.settings.Is("softmax", "sampled") &&
-                        options.settings.Is("optimiser", "rowwise");
-  SetTensorThreads(is_small ? 1 : options.threads);
-  const Step take_step = MakeStep(history, options, network, weights);
+  const bool is_small =
+      batch < kBatchWorthSharing && !options.full_softmax && !options.adam_embeddings;
+  SetTensorThreads(is_small ? 1 : options.learner.threads);
+  const Step take_step = MakeStep(history, options, weights);
 
   // Given a second thread, a step's contrasts are mined during the step before.
   std::optional<Miner> miner;
-  if (network.contrastive)
-    miner.emplace(history, options.settings, network.events, weights.random().engine()());
+  if (options.contrastive)
+    miner.emplace(history, *options.contrastive, options.events, weights.random().engine()());
   const auto mine = [&](size_t step) {
-    return std::async(miner && options.threads > 1 ? std::launch::async : std::launch::deferred,
-                      [&, step] { return miner ? miner->Mine(examples(step)) : Contrasts(); });
+    return std::async(
+        miner && options.learner.threads > 1 ? std::launch::async : std::launch::deferred,
+        [&, step] { return miner ? miner->Mine(examples(step)) : Contrasts(); });
   };
 
   progress.Begin(phase.name, steps);
@@ -84,8 +84,7 @@ absl::Status Train(const Phase& phase, const History& history, const LearnerOpti
   for (size_t step = 0; step < steps; ++step) {
     const Contrasts contrasts = next.get();
     if (step + 1 < steps) next = mine(step + 1);
-    const float loss = take_step(examples(step), contrasts,
-                                 {Rate(phase, step, steps), options.settings.Number("l2")});
+    const float loss = take_step(examples(step), contrasts, {Rate(phase, step, steps), options.l2});
     if (!std::isfinite(loss)) return NotFinite("the training loss is");
     progress.Step(loss);
   }

@@ -24,8 +24,8 @@ struct Phase {
   std::vector<Example> examples;  // In the order in which they are learned from.
 };
 
-// `weights` must have taken in `history`.
-absl::Status Train(const Phase& phase, const History& history, const LearnerOptions& options,
-                   const Network& network, FirstStageWeights& weights, Progress& progress);
+// `weights` must have the items of `history`.
+absl::Status Train(const Phase& phase, const History& history, const FirstStageOptions& options,
+                   FirstStageWeights& weights, Progress& progress);
 
 }  // namespace spare

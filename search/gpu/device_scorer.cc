@@ -221,8 +221,10 @@ absl::StatusOr<DeviceScorer::Found> DeviceScorer::Search(
     RunOnStream(items_.device(), [&] { result = SearchOnStream(queries, buffer, encode); });
     return result;
   });
-  if (!found.ok() && IsLost()) return DeviceLost(found.status().message());
-  return found;
+  if (found.ok() || !IsLost()) return found;
+  return WithCause(
+      Cause::kDeviceLost,
+      WithContext(found.status(), "the GPU has failed, and only a restart can use it again"));
 }
 
 absl::StatusOr<std::vector<Ranking>> DeviceScorer::TopK(std::span<const ScoreQuery> queries) const {

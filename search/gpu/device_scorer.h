@@ -33,7 +33,7 @@ class DeviceScorer : public Scorer {
 
   // The same, but the queries' vectors are the rows that `encode` makes on the device, once
   // `buffer` is there. So a usual batch takes one copy each way. If the device can no longer be
-  // used, the error is one for which IsDeviceLost holds.
+  // used, the error has Cause::kDeviceLost.
   absl::StatusOr<Found> Search(std::span<const ScoreQuery> queries, StagingBuffer& buffer,
                                absl::FunctionRef<at::Tensor()> encode) const;
 

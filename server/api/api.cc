@@ -12,6 +12,7 @@
 #include "core/threads.h"
 #include "recommend/cost.h"
 #include "recommend/limits.h"
+#include "recommend/reply.h"
 #include "server/api/item_views.h"
 #include "server/api/reply_writer.h"
 #include "server/api/request_parser.h"
@@ -65,8 +66,8 @@ struct Api::Exchange {
     }
     auto& request = New<Request>();
     SPARE_RETURN_IF_ERROR(ParseRequest(bytes, caller.encoding, request));
-    // The text of a long string lies outside the arena.
-    SPARE_RETURN_IF_ERROR(memory->Resize(arena.SpaceAllocated() + bytes.size()));
+    // The text of a long string lies outside the arena, and so do the decoded request's views.
+    SPARE_RETURN_IF_ERROR(memory->Resize(arena.SpaceAllocated() * 5 / 4 + bytes.size()));
     return &request;
   }
 
@@ -124,7 +125,7 @@ void Api::Handle(std::string body, HeldMemory memory, Caller caller) {
           ? &threads_->medium_bodies
           : nullptr;
   auto start = [this, exchange, bytes, is_delayed = pool != nullptr] {
-    if (bytes > kMediumBody) budget_.ReturnFreedMemory();
+    if (bytes > kMediumBody) budget_.ReturnFreedMemory(bytes);
     absl::Status status = is_delayed ? exchange->CheckWanted() : absl::OkStatus();
     if (status.ok()) status = Start(exchange);
     if (!status.ok()) Finish(*exchange, status);
@@ -158,41 +159,46 @@ absl::Status Api::Start(const Shared& exchange) {
 }
 
 absl::Status Api::Serve(const Shared& exchange, const v1::RecommendRequest& request) {
-  SPARE_RETURN_IF_ERROR(CheckLimits(request));
-  ReplyWriter& writer = exchange->writer;
-  return Submit(exchange, {{&request, &exchange->New<v1::RecommendResponse>()}},
-                [&writer](size_t /*place*/, const Call& call, Checkpoint checkpoint) {
-                  return call.status.ok() ? writer.Write(*call.response, checkpoint) : call.status;
+  std::vector<Call> calls;
+  SPARE_RETURN_IF_ERROR(calls.emplace_back(Decode(request)).status);
+  return Submit(exchange, std::move(calls),
+                [&own = *exchange](size_t /*place*/, const Call& call, Checkpoint checkpoint) {
+                  auto& reply = own.New<v1::RecommendResponse>();
+                  SPARE_RETURN_IF_ERROR(Encode(call, checkpoint, reply));
+                  return own.writer.Write(reply, checkpoint);
                 });
 }
 
 absl::Status Api::Serve(const Shared& exchange, const v1::BatchRecommendRequest& request) {
   SPARE_RETURN_IF_ERROR(CheckLimits(request));
-  // Outside the arena, so that each reply can be freed once it is encoded.
-  const auto replies =
-      std::make_shared<std::vector<v1::RecommendResponse>>(request.requests().size());
   std::vector<Call> calls;
-  for (int i = 0; i < request.requests().size(); ++i)
-    calls.push_back({&request.requests(i), &(*replies)[i]});
+  calls.reserve(request.requests().size());
+  for (const v1::RecommendRequest& each : request.requests()) calls.emplace_back(Decode(each));
   ReplyWriter& writer = exchange->writer;
-  writer.StartBatch(calls.size());
+  writer.StartList(calls.size());
+  SPARE_RETURN_IF_ERROR(writer.Write(v1::BatchRecommendResponse()));
   return Submit(exchange, std::move(calls),
-                [&writer, replies](size_t place, const Call& call, Checkpoint checkpoint) {
-                  return writer.WriteResult(place, TakeResult(call), checkpoint);
+                [&writer](size_t place, const Call& call, Checkpoint checkpoint) {
+                  google::protobuf::Arena arena;
+                  auto& result = *google::protobuf::Arena::Create<v1::RecommendResult>(&arena);
+                  SPARE_RETURN_IF_ERROR(Encode(call, checkpoint, result));
+                  return writer.WriteElement(place, result, checkpoint);
                 });
 }
 
 absl::Status Api::Serve(const Shared& exchange, const v1::RankRequest& request) {
-  SPARE_RETURN_IF_ERROR(CheckLimits(request));
-  const auto rank = std::make_shared<RankCall>(request);
-  SPARE_RETURN_IF_ERROR(CheckLimits(*rank->call().request));
+  std::vector<Call> calls;
+  SPARE_RETURN_IF_ERROR(calls.emplace_back(Decode(request)).status);
   ReplyWriter& writer = exchange->writer;
-  return Submit(exchange, {rank->call()},
-                [&writer, rank](size_t /*place*/, const Call& call, Checkpoint checkpoint) {
-                  SPARE_RETURN_IF_ERROR(call.status);
-                  v1::RankResponse response;
-                  rank->MoveReply(response);
-                  return writer.Write(response, checkpoint);
+  writer.StartList(1);
+  return Submit(exchange, std::move(calls),
+                [&writer](size_t /*place*/, const Call& call, Checkpoint checkpoint) {
+                  v1::RankResponse rest;
+                  const auto take = [&](const v1::RecommendedItem& item) {
+                    return writer.WriteElement(0, item, checkpoint);
+                  };
+                  SPARE_RETURN_IF_ERROR(Encode(call, take, rest));
+                  return writer.Write(rest, checkpoint);
                 });
 }
 
@@ -238,20 +244,21 @@ absl::Status Api::Submit(const Shared& exchange, std::vector<Call> calls,
                          std::function<absl::Status(size_t, const Call&, Checkpoint)> write) {
   SPARE_RETURN_IF_ERROR(exchange->serving->Choose("").status());
   for (Call& call : calls) {
-    const absl::StatusOr<const Recommender*> routed = exchange->serving->Route(*call.request);
-    call.status = routed.status();
+    const absl::StatusOr<const Recommender*> routed = exchange->serving->Route(call.request);
+    call.status.Update(routed.status());
     call.recommender = routed.value_or(nullptr);
     call.cost = CostOf(call);
   }
   if (parts_.impression_log != nullptr) exchange->shown.resize(calls.size());
   auto deliver = [this, &own = *exchange, write = std::move(write)](
-                     size_t place, std::span<const Call> answered, Checkpoint checkpoint) {
-    for (const Call& call : answered) {
+                     size_t place, std::span<Call> answered, Checkpoint checkpoint) {
+    for (Call& call : answered) {
       if (parts_.impression_log != nullptr && call.status.ok()) {
         own.shown[place] = parts_.impression_log->LineOf(call);
         SPARE_RETURN_IF_ERROR(own.memory->Add(own.shown[place].size()));
       }
       SPARE_RETURN_IF_ERROR(write(place++, call, checkpoint));
+      call.result = {std::move(call.result.request_id)};  // Frees the rest.
     }
     return absl::OkStatus();
   };

@@ -44,7 +44,7 @@ absl::Status ViewPage(const Recommender& recommender, const v1::ListItemsRequest
       return BadInput("page_token is not one that the server gave");
     last = token.substr(slash + 1);
   }
-  const size_t trained = recommender.version().catalog.size();
+  const size_t trained = recommender.version().catalog.trained.size();
   for (; item < trained && response.item_ids().size() < kPageItems; ++item)
     response.add_item_ids(inventory.id(item));
 

@@ -1,6 +1,7 @@
 #include "server/api/reply_writer.h"
 
 #include <algorithm>
+#include <array>
 #include <iterator>
 
 #include "absl/functional/function_ref.h"
@@ -40,36 +41,33 @@ class Sink : public io::CopyingOutputStream {
   absl::FunctionRef<absl::Status(std::string_view)> take_;
 };
 
-// What comes before a result of this size in a BatchRecommendResponse: its tag and its length.
-std::string ResultPrefix(size_t bytes) {
-  std::string prefix;
-  io::StringOutputStream stream(&prefix);
-  io::CodedOutputStream coded(&stream);
-  coded.WriteTag(v1::BatchRecommendResponse::kResultsFieldNumber << 3 | 2);
-  coded.WriteVarint64(bytes);
-  coded.Trim();
-  return prefix;
+// What comes before an element of this size in field 1: its tag and its length.
+std::string ElementPrefix(size_t bytes) {
+  std::array<uint8_t, 11> prefix = {1 << 3 | 2};
+  return {prefix.data(), io::CodedOutputStream::WriteVarint64ToArray(bytes, &prefix[1])};
+}
+
+void AddBytes(std::string_view bytes, std::vector<std::string>& pieces) {
+  if (pieces.empty() || pieces.back().size() + bytes.size() > kPieceBytes) pieces.emplace_back();
+  pieces.back() += bytes;
 }
 
 }  // namespace
 
 absl::Status ReplyWriter::Write(const google::protobuf::Message& reply, Checkpoint checkpoint) {
-  return Append(reply, checkpoint, parts_.emplace_back());
+  return Append(reply, checkpoint, rest_);
 }
 
-void ReplyWriter::StartBatch(size_t results) {
-  is_batch_ = true;
-  parts_.resize(results);
-}
-
-absl::Status ReplyWriter::WriteResult(size_t place, const v1::RecommendResult& result,
-                                      Checkpoint checkpoint) {
+absl::Status ReplyWriter::WriteElement(size_t part, const google::protobuf::Message& element,
+                                       Checkpoint checkpoint) {
   if (encoding_ == Encoding::kProtobuf) {
-    protobuf_bytes_ += parts_[place].emplace_back(ResultPrefix(result.ByteSizeLong())).size();
-  } else if (place > 0) {
-    parts_[place].emplace_back(",");
+    const std::string prefix = ElementPrefix(element.ByteSizeLong());
+    protobuf_bytes_ += prefix.size();
+    AddBytes(prefix, parts_[part]);
+  } else if (part > 0 || !parts_[part].empty()) {
+    AddBytes(",", parts_[part]);
   }
-  return Append(result, checkpoint, parts_[place]);
+  return Append(element, checkpoint, parts_[part]);
 }
 
 absl::Status ReplyWriter::Append(const google::protobuf::Message& message, Checkpoint checkpoint,
@@ -80,8 +78,7 @@ absl::Status ReplyWriter::Append(const google::protobuf::Message& message, Check
       return BadInput("the reply would be over ", kMaxJsonBytes >> 20,
                       " MiB as JSON; ask for fewer items or attributes in a call");
     SPARE_RETURN_IF_ERROR(memory_.Add(bytes.size()));
-    if (pieces.empty() || pieces.back().size() + bytes.size() > kPieceBytes) pieces.emplace_back();
-    pieces.back() += bytes;
+    AddBytes(bytes, pieces);
     return checkpoint();
   };
   Sink sink(take);
@@ -98,11 +95,15 @@ absl::Status ReplyWriter::Append(const google::protobuf::Message& message, Check
 }
 
 std::vector<std::string> ReplyWriter::Finish() {
-  const bool is_json = encoding_ == Encoding::kJson;
+  if (encoding_ == Encoding::kJson) AddBytes("\n", rest_);
+  if (parts_.empty()) return std::move(rest_);
   Pieces all;
-  if (is_json && is_batch_) all.emplace_back(R"({"results":[)");
+  if (encoding_ == Encoding::kJson) {  // The rest starts with the list, empty.
+    all.push_back(rest_.front().substr(0, rest_.front().find('[') + 1));
+    rest_.front().erase(0, all.front().size());
+  }
   for (Pieces& part : parts_) std::ranges::move(part, std::back_inserter(all));
-  if (is_json) all.emplace_back(is_batch_ ? "]}\n" : "\n");
+  std::ranges::move(rest_, std::back_inserter(all));
   return all;
 }
 

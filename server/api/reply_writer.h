@@ -13,19 +13,24 @@
 
 namespace spare {
 
-// Encodes one call's reply, within the limit on its size and the server's memory budget. A batch's
-// results are encoded as they come, so that they are never all held as messages.
+// Encodes one call's reply, within the limit on its size and the server's memory budget.
+//
+// A reply's first field may be a list that is too large to hold as messages: a batch's results, or
+// a ranked list's items. Its elements are then written as they come, and the rest of the reply
+// last.
 class ReplyWriter {
  public:
   // The reservation must outlive this.
   ReplyWriter(Encoding encoding, MemoryBudget::Reservation& memory)
       : encoding_(encoding), memory_(memory) {}
 
-  absl::Status Write(const google::protobuf::Message& reply, Checkpoint checkpoint = NeverStop);
+  // The list is in this many parts, which several threads may write at once. None may stay empty
+  // unless all do.
+  void StartList(size_t parts) { parts_.resize(parts); }
+  absl::Status WriteElement(size_t part, const google::protobuf::Message& element,
+                            Checkpoint checkpoint);
 
-  // Or these, for a BatchRecommendResponse. Several threads may write different results at once.
-  void StartBatch(size_t results);
-  absl::Status WriteResult(size_t place, const v1::RecommendResult& result, Checkpoint checkpoint);
+  absl::Status Write(const google::protobuf::Message& reply, Checkpoint checkpoint = NeverStop);
 
   // The reply's bytes, in pieces.
   std::vector<std::string> Finish();
@@ -39,8 +44,8 @@ class ReplyWriter {
 
   Encoding encoding_;
   MemoryBudget::Reservation& memory_;
-  bool is_batch_ = false;
   std::vector<Pieces> parts_;
+  Pieces rest_;
   std::atomic<size_t> protobuf_bytes_ = 0;
   std::atomic<size_t> json_bytes_ = 0;
 };

@@ -46,7 +46,7 @@ class Batcher::Accepted {
     return status_;
   }
 
-  void Deliver(std::span<const Call> calls, Checkpoint checkpoint) {
+  void Deliver(std::span<Call> calls, Checkpoint checkpoint) {
     End(job.deliver(calls.data() - job.calls.data(), calls, checkpoint)).IgnoreError();
   }
 
@@ -182,7 +182,7 @@ std::vector<Batcher::Share> Batcher::TakeOrdinary() {
 void Batcher::AnswerBatch(std::span<const Share> shares) {
   const absl::Time start = Now();
   std::vector<const Share*> live;
-  std::vector<Call> batch;
+  std::vector<Call*> batch;
   double taken = 0;
   double answered = 0;
   for (const Share& share : shares) {
@@ -190,16 +190,13 @@ void Batcher::AnswerBatch(std::span<const Share> shares) {
     if (!share.accepted->Check(start).ok()) continue;
     answered += share.cost;
     live.push_back(&share);
-    batch.insert(batch.end(), share.calls.begin(), share.calls.end());
+    for (Call& call : share.calls) batch.push_back(&call);
   }
   if (!batch.empty()) {
     options_.answer(batch, NeverStop);
     options_.observe(batch, start - live.front()->accepted->time, Now() - start);
   }
-  for (auto next = batch.begin(); const Share* share : live) {
-    for (Call& call : share->calls) call.status = std::move(next++->status);
-    share->accepted->Deliver(share->calls, NeverStop);
-  }
+  for (const Share* share : live) share->accepted->Deliver(share->calls, NeverStop);
   for (const Share& share : shares) share.accepted->Finish(share.calls.size());
 
   const std::scoped_lock lock(mutex_);
@@ -243,9 +240,10 @@ void Batcher::AnswerSlice() {
     given_away += resumed - paused;
     return status = accepted.Check(resumed);
   };
-  if (status.ok()) options_.answer(slice.calls, checkpoint);
+  const std::vector<Call*> calls = PointersTo(slice.calls);
+  if (status.ok()) options_.answer(calls, checkpoint);
   if (status.ok()) {
-    options_.observe(slice.calls, start - accepted.time, Now() - start - given_away);
+    options_.observe(calls, start - accepted.time, Now() - start - given_away);
     accepted.Deliver(slice.calls, checkpoint);
     const std::scoped_lock lock(mutex_);
     bulk_pace_.Add(Now() - start - given_away, slice.cost);

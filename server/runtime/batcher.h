@@ -36,12 +36,11 @@ class Batcher {
     std::function<void()> warm_up = [] {};
 
     // Answers a batch. The checkpoint may call this again, for another batch.
-    std::function<void(std::span<Call>, Checkpoint)> answer;
+    std::function<void(Calls, Checkpoint)> answer;
 
     // Hears of each answered batch: how long its oldest call waited, and how long its own work
     // took.
-    std::function<void(std::span<const Call>, absl::Duration waited, absl::Duration took)> observe =
-        [](auto...) {};
+    std::function<void(Calls, absl::Duration waited, absl::Duration took)> observe = [](auto...) {};
 
     std::function<absl::Time()> now;  // By default, the real time.
   };
@@ -58,8 +57,9 @@ class Batcher {
 
     // Runs for each run of calls that has been answered, from the call at `first` on. Several
     // workers may be in it at once. An error ends the job.
-    std::function<absl::Status(size_t first, std::span<const Call>, Checkpoint)> deliver =
-        [](auto...) { return absl::OkStatus(); };
+    std::function<absl::Status(size_t first, std::span<Call>, Checkpoint)> deliver = [](auto...) {
+      return absl::OkStatus();
+    };
 
     // Runs once, on any thread, when all calls have been delivered or the job has ended early.
     std::function<void(const absl::Status&, std::span<const Call>)> done;

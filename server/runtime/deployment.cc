@@ -1,6 +1,7 @@
 #include "server/runtime/deployment.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "absl/container/flat_hash_set.h"
@@ -53,13 +54,14 @@ absl::StatusOr<const Recommender*> Serving::Choose(std::string_view version) con
                                           current->name()));
 }
 
-absl::StatusOr<const Recommender*> Serving::Route(const v1::RecommendRequest& request) const {
-  if (canary == nullptr || !request.model_version().empty()) return Choose(request.model_version());
+absl::StatusOr<const Recommender*> Serving::Route(const Request& request) const {
+  if (canary == nullptr || !request.model_version.empty()) return Choose(request.model_version);
   thread_local absl::InsecureBitGen random;
   // The same on every replica. With the version in it, each canary gets other shoppers.
-  const size_t draw = request.routing_key().empty()
-                          ? random()
-                          : std::hash<std::string>()(canary->name() + request.routing_key());
+  const size_t draw =
+      request.routing_key.empty()
+          ? random()
+          : std::hash<std::string>()(absl::StrCat(canary->name(), request.routing_key));
   constexpr size_t kSteps = 1'000'000;
   return static_cast<double>(draw % kSteps) < canary_percent / 100 * kSteps ? canary.get()
                                                                             : current.get();
@@ -81,24 +83,9 @@ void Deployment::Publish(Serving serving, std::shared_ptr<const Serving>& slot) 
   slot.swap(other);  // The old one is freed after the lock.
 }
 
-absl::StatusOr<Serving> Deployment::WithState(Serving versions,
-                                              std::initializer_list<Serving> kept) const {
-  std::optional<std::vector<ItemState>> states;
-  for (Recommender::Shared* slot : {&versions.current, &versions.canary}) {
-    if (*slot == nullptr) continue;
-    const std::string name((*slot)->name());
-    const auto* const same =
-        std::ranges::find_if(kept, [&](const Serving& some) { return some.Find(name) != nullptr; });
-    if (same != kept.end()) {
-      *slot = same->Find(name);
-      continue;
-    }
-    if (!states) {
-      SPARE_ASSIGN_OR_RETURN(states, state_->GetAll());
-    }
-    *slot = (*slot)->With(*states);
-  }
-  return versions;
+absl::StatusOr<Serving> Deployment::WithState(const Serving& versions) const {
+  SPARE_ASSIGN_OR_RETURN(const std::vector<ItemState> states, state_->GetAll());
+  return versions.With(states);
 }
 
 void Deployment::NoteMissed(std::span<const ItemState> states) {
@@ -106,36 +93,44 @@ void Deployment::NoteMissed(std::span<const ItemState> states) {
   for (const ItemState& state : states) (*missed_)[state.item_id()] = state;
 }
 
-absl::StatusOr<Serving> Deployment::Prepare(Serving versions,
+absl::StatusOr<Serving> Deployment::Prepare(const Serving& versions,
                                             std::unique_lock<std::mutex>& writing) {
-  for (Recommender::Shared* slot : {&versions.current, &versions.canary}) {
-    if (*slot != nullptr && serving()->Find((*slot)->name()) != nullptr) *slot = nullptr;
-  }
-  if (!is_state_known_ || (versions.current == nullptr && versions.canary == nullptr))
-    return Serving();
+  if (versions.current == nullptr && versions.canary == nullptr) return versions;
   SPARE_ASSIGN_OR_RETURN(std::vector<std::string> unparsed, state_->GetAllUnparsed());
   missed_.emplace();
   writing.unlock();
+  Serving prepared;
   {
     SPARE_ASSIGN_OR_RETURN(const std::vector<ItemState> all, ParseStates(std::move(unparsed)));
-    versions = versions.With(all);
+    prepared = versions.With(all);
   }
   writing.lock();
   auto missed = std::exchange(missed_, std::nullopt);
-  if (!missed) return Serving();
+  if (!missed) return WithState(versions);
   std::vector<ItemState> states;
   for (auto& [id, state] : *missed) states.push_back(std::move(state));
-  return versions.With(states);
+  return prepared.With(states);
 }
 
 absl::Status Deployment::Deploy(Serving wanted) {
   const std::scoped_lock deploying(deploying_);
   const std::shared_ptr<const Serving> old = serving();  // To be freed after the next lock.
   std::unique_lock writing(writing_);
-  SPARE_ASSIGN_OR_RETURN(const Serving prepared, Prepare(wanted, writing));
   if (is_state_known_) {
-    SPARE_ASSIGN_OR_RETURN(Serving next, WithState(wanted, {*serving(), prepared}));
-    Publish(std::move(next), serving_);
+    // A version that is in service has the state already.
+    constexpr std::array kSlots = {&Serving::current, &Serving::canary};
+    const auto in_service = [&](auto slot) {
+      return wanted.*slot == nullptr ? nullptr : serving()->Find((wanted.*slot)->name());
+    };
+    Serving others = wanted;
+    for (const auto slot : kSlots) {
+      if (in_service(slot) != nullptr) others.*slot = nullptr;
+    }
+    SPARE_ASSIGN_OR_RETURN(Serving next, Prepare(others, writing));
+    for (const auto slot : kSlots) {
+      if (next.*slot == nullptr) next.*slot = in_service(slot);
+    }
+    if (is_state_known_) Publish(std::move(next), serving_);
   }
   Publish(std::move(wanted), deployed_);
   return absl::OkStatus();
@@ -147,7 +142,7 @@ absl::StatusOr<std::string> Deployment::CatchUp() {
   // If what follows fails, the next call starts afresh.
   if (!std::exchange(is_state_known_, false) || changes.is_fresh_start) {
     missed_.reset();
-    SPARE_ASSIGN_OR_RETURN(Serving next, WithState(*deployed(), {}));
+    SPARE_ASSIGN_OR_RETURN(Serving next, WithState(*deployed()));
     Publish(std::move(next), serving_);
   } else if (!changes.states.empty()) {
     Publish(serving()->With(changes.states), serving_);
@@ -192,7 +187,8 @@ absl::Status Deployment::Commit(std::span<Waiting* const> updates) {
     const absl::Time now = absl::Now();
     for (const Waiting* waiting : updates) {
       for (const v1::ItemUpdate& update : waiting->request->items()) {
-        const bool is_known = current == nullptr || current->version().Knows(update.item_id());
+        const bool is_known =
+            current == nullptr || current->version().catalog.Knows(update.item_id());
         ApplyUpdate(update, now, is_known, states[places[update.item_id()]]);
       }
     }

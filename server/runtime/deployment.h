@@ -10,6 +10,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
 #include "recommend/recommender.h"
+#include "recommend/request.h"
 #include "storage/state/item_store.h"
 
 namespace spare {
@@ -28,7 +29,7 @@ struct Serving {
   // The version named, or by default the current one.
   absl::StatusOr<const Recommender*> Choose(std::string_view version) const;
 
-  absl::StatusOr<const Recommender*> Route(const v1::RecommendRequest& request) const;
+  absl::StatusOr<const Recommender*> Route(const Request& request) const;
 };
 
 // Keeps the versions in service and their live item state in step. Readers never wait for a writer.
@@ -67,12 +68,11 @@ class Deployment {
 
   void NoteMissed(std::span<const ItemState> states);
 
-  // Applies the whole state to those of `versions` that none of `kept` has.
-  absl::StatusOr<Serving> WithState(Serving versions, std::initializer_list<Serving> kept) const;
+  absl::StatusOr<Serving> WithState(const Serving& versions) const;
 
-  // Applies it to those that are not in service, with `writing` released meanwhile: on a large
-  // catalogue that takes seconds, for which no update should wait. It may give none.
-  absl::StatusOr<Serving> Prepare(Serving versions, std::unique_lock<std::mutex>& writing);
+  // The same, with `writing` released meanwhile: on a large catalogue it takes seconds, for which
+  // no update should wait.
+  absl::StatusOr<Serving> Prepare(const Serving& versions, std::unique_lock<std::mutex>& writing);
 
   std::mutex deploying_;
   std::mutex writing_;  // Held from reading the state until what follows from it is published.

@@ -58,8 +58,9 @@ class MemoryBudget {
 
   // The allocator keeps what each thread has freed for that thread, so large calls would add up.
   // This gives it back to the system, if there is much. It can take tens of milliseconds.
-  void ReturnFreedMemory() {
-    if (counts_->freed < 32 * kSmallCall) return;
+  // `also_freed` is what a library has freed on a call's behalf.
+  void ReturnFreedMemory(size_t also_freed = 0) {
+    if (counts_->freed + also_freed < 16 * kSmallCall) return;
     counts_->freed = 0;
     malloc_trim(0);
   }

@@ -52,16 +52,16 @@ ImpressionLog::ImpressionLog(std::string path, bool with_sessions, Metrics& metr
       }) {}
 
 std::string ImpressionLog::LineOf(const Call& call) const {
-  nlohmann::ordered_json entry = {{"request_id", call.response->request_id()},
-                                  {"model_version", call.response->model_version()},
-                                  {"items", nlohmann::ordered_json::array()}};
-  for (const v1::RecommendedItem& item : call.response->items())
-    entry["items"].push_back(item.item_id());
-  if (with_sessions_) {
-    entry["session"] = nlohmann::ordered_json::array();
-    for (const v1::Event& event : call.request->session().events())
-      entry["session"].push_back(event.item_id());
-  }
+  const Result& result = call.result;
+  Texts items;
+  for (const ScoredItem& scored : result.items)
+    items.push_back(call.recommender->inventory().id(scored.item));
+  for (const Texts* ids : {&result.unknown_ids, &result.unavailable_ids})
+    items.insert(items.end(), ids->begin(), ids->end());
+  nlohmann::ordered_json entry = {{"request_id", result.request_id},
+                                  {"model_version", call.recommender->name()},
+                                  {"items", items}};
+  if (with_sessions_) entry["session"] = call.request.session;
   return JsonLine(entry);
 }
 

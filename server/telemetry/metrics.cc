@@ -7,7 +7,6 @@
 #include <utility>
 #include <vector>
 
-#include "absl/container/flat_hash_set.h"
 #include "core/status.h"
 #include "prometheus/counter.h"
 #include "prometheus/exposer.h"
@@ -45,7 +44,7 @@ class Scrape : public prometheus::Collectable {
 };
 
 bool IsFallback(const Call& call) {
-  return !call.response->items().empty() && call.response->items(0).source() == v1::SOURCE_POPULAR;
+  return !call.result.sources.empty() && call.result.sources.front() == v1::SOURCE_POPULAR;
 }
 
 }  // namespace
@@ -177,24 +176,21 @@ void Metrics::CountStage(Stage stage, absl::Duration took) {
   instruments_->stage_durations[static_cast<size_t>(stage)]->Observe(absl::ToDoubleSeconds(took));
 }
 
-void Metrics::CountBatch(std::span<const Call> calls, absl::Duration took) {
+void Metrics::CountBatch(Calls calls, absl::Duration took) {
   Instruments& all = *instruments_;
   all.batch_size.Observe(static_cast<double>(calls.size()));
   CountStage(Stage::kInference, took);
-  for (const Call& call : calls) {
-    if (!call.status.ok()) continue;
-    const auto& events = call.request->session().events();
-    const auto& ids = call.response->unknown_item_ids();
-    const absl::flat_hash_set<std::string_view> unknown_ids(ids.begin(), ids.end());
-    const auto unknown = static_cast<double>(std::ranges::count_if(
-        events, [&](const v1::Event& event) { return unknown_ids.contains(event.item_id()); }));
-    all.known_items.Increment(events.size() - unknown);
-    all.unknown_items.Increment(unknown);
-    if (IsFallback(call)) all.fallbacks.Increment();
+  for (const Call* call : calls) {
+    if (!call->status.ok()) continue;
+    all.known_items.Increment(
+        static_cast<double>(call->request.session.size() - call->result.unknown_events));
+    all.unknown_items.Increment(static_cast<double>(call->result.unknown_events));
+    if (IsFallback(*call)) all.fallbacks.Increment();
   }
 
   const std::scoped_lock lock(all.mutex);
-  for (const Call& call : calls) {
+  for (const Call* each : calls) {
+    const Call& call = *each;
     const auto found = call.recommender == nullptr ? all.versions.end()
                                                    : all.versions.find(call.recommender->name());
     if (found == all.versions.end()) continue;
@@ -235,22 +231,24 @@ void Metrics::SetServing(const Serving& serving, bool is_up_to_date) {
                         Gauge*& shown) {
     Gauge* const before = std::exchange(shown, nullptr);
     if (recommender != nullptr) {
-      const v1::GetModelResponse& info = recommender->version().info;
-      shown = &family.Add(
-          {{"version", info.version()}, {"model", info.model()}, {"device", info.device()}});
+      const std::string& name = recommender->name();
+      shown = &family.Add({{"version", name},
+                           {"model", recommender->version().training.model()},
+                           {"device", DeviceName(recommender->device())}});
       shown->Set(value);
       const auto sessions = [&](const char* result) {
-        return &all.version_sessions.Add({{"version", info.version()}, {"result", result}});
+        return &all.version_sessions.Add({{"version", name}, {"result", result}});
       };
-      all.versions[info.version()] = {sessions("answered"), sessions("fallback"), sessions("error"),
-                                      &all.version_seconds.Add({{"version", info.version()}})};
+      all.versions[name] = {sessions("answered"), sessions("fallback"), sessions("error"),
+                            &all.version_seconds.Add({{"version", name}})};
     }
     if (before != nullptr && before != shown) family.Remove(before);
   };
   show(serving.current, 1, all.model_info, all.current);
   show(serving.canary, serving.canary_percent, all.canary_percent, all.canary);
   if (serving.current != nullptr)
-    all.trained_at.Set(static_cast<double>(serving.current->version().info.trained_at().seconds()));
+    all.trained_at.Set(
+        static_cast<double>(serving.current->version().training.trained_at().seconds()));
 }
 
 }  // namespace spare

@@ -32,7 +32,7 @@ class Metrics {
   void CountStage(Stage stage, absl::Duration took);
 
   // Takes a batch that has been answered.
-  void CountBatch(std::span<const Call> calls, absl::Duration took);
+  void CountBatch(Calls calls, absl::Duration took);
 
   void CountReload(bool succeeded);
   void CountUpdatedItems(size_t items);

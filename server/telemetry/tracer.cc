@@ -14,6 +14,7 @@
 #include "opentelemetry/sdk/trace/samplers/trace_id_ratio_factory.h"
 #include "opentelemetry/sdk/trace/tracer_provider.h"
 #include "opentelemetry/trace/propagation/http_trace_context.h"
+#include "recommend/recommender.h"
 
 namespace spare {
 namespace {
@@ -97,8 +98,8 @@ void Tracer::Record(Method method, const TraceHeaders& headers, absl::Duration t
     span->SetAttribute("rpc.grpc.status_code", status.raw_code());
     span->SetAttribute("spare.sessions", static_cast<int64_t>(calls.size()));
     if (calls.size() == 1 && status.ok() && calls.front().status.ok()) {
-      span->SetAttribute("spare.model_version", calls.front().response->model_version());
-      span->SetAttribute("spare.request_id", calls.front().response->request_id());
+      span->SetAttribute("spare.model_version", calls.front().recommender->name());
+      span->SetAttribute("spare.request_id", calls.front().result.request_id);
     }
     if (!status.ok())
       span->SetStatus(otel::trace::StatusCode::kError, absl::StatusCodeToString(status.code()));

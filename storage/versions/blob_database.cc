@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "absl/strings/str_format.h"
+#include "core/memory.h"
 #include "core/status.h"
 #include "rocksdb/db.h"
 #include "rocksdb/options.h"
@@ -28,7 +29,8 @@ rocksdb::Options DatabaseOptions() {
 
 }  // namespace
 
-absl::Status WriteBlobDatabase(const std::filesystem::path& folder, const Blobs& blobs) {
+absl::Status WriteBlobDatabase(const std::filesystem::path& folder,
+                               const std::map<std::string, std::string_view>& blobs) {
   rocksdb::Options options = DatabaseOptions();
   options.create_if_missing = true;
   options.error_if_exists = true;
@@ -39,7 +41,7 @@ absl::Status WriteBlobDatabase(const std::filesystem::path& folder, const Blobs&
   unlogged.disableWAL = true;
   for (const auto& [name, bytes] : blobs) {
     for (size_t offset = 0; offset < bytes.size(); offset += kChunkBytes) {
-      const std::string_view chunk = std::string_view(bytes).substr(offset, kChunkBytes);
+      const std::string_view chunk = bytes.substr(offset, kChunkBytes);
       SPARE_RETURN_IF_ERROR(ToStatus(database->Put(unlogged, ChunkKey(name, offset), chunk)));
     }
   }
@@ -47,27 +49,24 @@ absl::Status WriteBlobDatabase(const std::filesystem::path& folder, const Blobs&
   return ToStatus(database->Close());
 }
 
-absl::StatusOr<Blobs> ReadBlobDatabase(const std::filesystem::path& folder,
-                                       const std::map<std::string, uint64_t>& sizes) {
-  std::unique_ptr<rocksdb::DB> database;
-  SPARE_RETURN_IF_ERROR(
-      ToStatus(rocksdb::DB::OpenForReadOnly(DatabaseOptions(), folder, &database)));
-
-  rocksdb::ReadOptions uncached;
-  uncached.fill_cache = false;
-  Blobs blobs;
-  std::string chunk;
-  for (const auto& [name, size] : sizes) {
-    std::string& bytes = blobs[name];
+absl::StatusOr<ReadBlob> OpenBlobDatabase(const std::filesystem::path& folder) {
+  std::unique_ptr<rocksdb::DB> opened;
+  SPARE_RETURN_IF_ERROR(ToStatus(rocksdb::DB::OpenForReadOnly(DatabaseOptions(), folder, &opened)));
+  return [database = std::shared_ptr(std::move(opened))](
+             const std::string& name, size_t size) -> absl::StatusOr<std::string> {
+    rocksdb::ReadOptions uncached;
+    uncached.fill_cache = false;
+    std::string bytes;
     ReserveTable(size, bytes);
+    std::string chunk;
     for (size_t offset = 0; offset < size; offset += kChunkBytes) {
       SPARE_RETURN_IF_ERROR(
           WithContext(ToStatus(database->Get(uncached, ChunkKey(name, offset), &chunk)), name));
       bytes += chunk;
     }
     if (bytes.size() != size) return absl::DataLossError(absl::StrCat(name, " has the wrong size"));
-  }
-  return blobs;
+    return bytes;
+  };
 }
 
 }  // namespace spare

@@ -1,21 +1,24 @@
 #pragma once
 
-#include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <string>
+#include <string_view>
 
 #include "absl/status/statusor.h"
-#include "core/blobs.h"
 
+// Named bytes in a RocksDB database that is written once.
 namespace spare {
 
-// Makes a new RocksDB database of `blobs` in `folder`, flushed and closed.
-absl::Status WriteBlobDatabase(const std::filesystem::path& folder, const Blobs& blobs);
+// Creates the database, and leaves it flushed and closed.
+absl::Status WriteBlobDatabase(const std::filesystem::path& folder,
+                               const std::map<std::string, std::string_view>& blobs);
 
-// Reads the blobs named in `sizes`, writing nothing to `folder`. A database with damaged metadata
-// can open and lack keys, so a blob of another size than the one given is an error.
-absl::StatusOr<Blobs> ReadBlobDatabase(const std::filesystem::path& folder,
-                                       const std::map<std::string, uint64_t>& sizes);
+// Reads one blob, and fails unless it has this size.
+using ReadBlob = std::function<absl::StatusOr<std::string>(const std::string& name, size_t size)>;
+
+// It writes nothing.
+absl::StatusOr<ReadBlob> OpenBlobDatabase(const std::filesystem::path& folder);
 
 }  // namespace spare

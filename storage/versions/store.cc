@@ -20,14 +20,14 @@ absl::Status InVersion(const absl::Status& status, std::string_view version) {
       status, absl::StrCat("version ", version, absl::IsDataLoss(status) ? " is damaged" : ""));
 }
 
-absl::Status InNewerFormat(std::string_view what, uint32_t format) {
+absl::Status InNewerFormat(std::string_view what, uint32_t format, uint32_t newest) {
   return absl::FailedPreconditionError(absl::StrCat(what, " is in format ", format,
-                                                    ", and this program reads format ",
-                                                    Store::kFormat, "; upgrade spare"));
+                                                    ", and this program reads up to format ",
+                                                    newest, "; upgrade spare"));
 }
 
 absl::Status WritePointers(Pointers pointers, Medium::Writer& writer) {
-  pointers.set_format(Store::kFormat);
+  pointers.set_format(Store::kPointersFormat);
   std::string json;
   SPARE_RETURN_IF_ERROR(google::protobuf::json::MessageToJsonString(
       pointers, &json, {.add_whitespace = true, .preserve_proto_field_names = true}));
@@ -36,8 +36,9 @@ absl::Status WritePointers(Pointers pointers, Medium::Writer& writer) {
 
 absl::StatusOr<store::v1::Manifest> ManifestIn(const fs::path& folder, std::string_view version) {
   SPARE_ASSIGN_OR_RETURN(store::v1::Manifest manifest, ReadVersionManifest(folder));
-  if (manifest.format() != Store::kFormat)
-    return InNewerFormat(absl::StrCat("version ", version), manifest.format());
+  if (manifest.format() > Store::kVersionFormat)
+    return InNewerFormat(absl::StrCat("version ", version), manifest.format(),
+                         Store::kVersionFormat);
   if (manifest.version() != version)
     return absl::DataLossError("its manifest belongs to " + manifest.version());
   return manifest;
@@ -62,8 +63,8 @@ absl::Status Store::Prepare() const {
   return PeekAtPointers().status();
 }
 
-absl::StatusOr<Published> Store::Publish(const store::v1::Training& training, const Blobs& blobs,
-                                         bool promote) const {
+absl::StatusOr<Published> Store::Publish(const store::v1::Training& training,
+                                         const Components& components, bool promote) const {
   SPARE_RETURN_IF_ERROR(Prepare());
   return Catching("cannot publish", [&]() -> absl::StatusOr<Published> {
     SPARE_ASSIGN_OR_RETURN(const auto writer, medium_->Lock());
@@ -75,13 +76,14 @@ absl::StatusOr<Published> Store::Publish(const store::v1::Training& training, co
     const std::string name = VersionName(std::max(absl::Now(), newest + absl::Seconds(1)));
 
     store::v1::Manifest manifest;
-    manifest.set_format(kFormat);
+    manifest.set_format(kVersionFormat);
     manifest.set_version(name);
     *manifest.mutable_training() = training;
     SPARE_RETURN_IF_ERROR(writer->Add(name, [&](const fs::path& folder) {
-      SPARE_RETURN_IF_ERROR(WriteVersionFolder(folder, manifest, blobs));
+      SPARE_RETURN_IF_ERROR(WriteVersionFolder(folder, manifest, components));
       SPARE_ASSIGN_OR_RETURN(const auto written, ReadVersionManifest(folder));
-      return ReadVersionBlobs(folder, written).status();
+      Component scratch;  // One at a time, so as not to hold the version twice.
+      return ReadComponents(folder, written, [&](auto&) { return &(scratch = {}); });
     }));
     if (!promote || pointers.held()) return Published{name, false};
     MakeCurrent(name, pointers);
@@ -140,7 +142,8 @@ absl::StatusOr<Pointers> Store::PeekAtPointers() const {
       json.ok() && google::protobuf::json::JsonStringToMessage(json->value_or(""), &pointers,
                                                                {.ignore_unknown_fields = true})
                        .ok();
-  if (parsed && pointers.format() > kFormat) return InNewerFormat(path, pointers.format());
+  if (parsed && pointers.format() > kPointersFormat)
+    return InNewerFormat(path, pointers.format(), kPointersFormat);
   if (parsed && IsVersionName(pointers.current())) return pointers;
   return absl::DataLossError(
       absl::StrCat(path, " is damaged; `spare models promote VERSION` writes it anew"));
@@ -179,18 +182,14 @@ absl::StatusOr<store::v1::Manifest> Store::ReadManifest(std::string_view version
   return manifest;
 }
 
-absl::StatusOr<Version> Store::Read(std::string_view version,
-                                    absl::FunctionRef<bool(std::string_view)> wanted) const {
-  Version read;
+absl::StatusOr<StoredVersion> Store::Read(std::string_view version,
+                                          absl::FunctionRef<bool(std::string_view)> wanted) const {
+  StoredVersion read;
   SPARE_RETURN_IF_ERROR(Visit(version, /*whole=*/true, [&](const fs::path& folder) {
     SPARE_ASSIGN_OR_RETURN(read.manifest, ManifestIn(folder, version));
-    store::v1::Manifest selection = read.manifest;
-    selection.clear_blobs();
-    for (const store::v1::Blob& blob : read.manifest.blobs()) {
-      if (wanted(blob.name())) *selection.add_blobs() = blob;
-    }
-    SPARE_ASSIGN_OR_RETURN(read.blobs, ReadVersionBlobs(folder, selection));
-    return absl::OkStatus();
+    return ReadComponents(folder, read.manifest, [&](const std::string& name) {
+      return wanted(name) ? &read.components[name] : nullptr;
+    });
   }));
   return read;
 }

@@ -11,17 +11,17 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
-#include "core/blobs.h"
 #include "spare/store/v1/version.pb.h"
+#include "storage/versions/component.h"
 #include "storage/versions/pointers.h"
 
 namespace spare {
 
 class Medium;
 
-struct Version {
+struct StoredVersion {
   store::v1::Manifest manifest;
-  Blobs blobs;
+  Components components;
 };
 
 struct Published {
@@ -36,7 +36,9 @@ struct Published {
 // gives NotFound, what is damaged DataLoss, and a newer format FailedPrecondition.
 class Store {
  public:
-  static constexpr uint32_t kFormat = 1;
+  // What is written. Versions of every earlier format are read too.
+  static constexpr uint32_t kVersionFormat = 2;
+  static constexpr uint32_t kPointersFormat = 1;
 
   // `location` is a folder or s3://BUCKET/PREFIX. With `keep_copies`, the versions that are read
   // from a bucket stay on the local disk.
@@ -53,8 +55,8 @@ class Store {
 
   // Writes a version and verifies it. With `promote`, makes it current unless the store is held. If
   // this fails or the process dies, the current version is the old one or the whole new one.
-  absl::StatusOr<Published> Publish(const store::v1::Training& training, const Blobs& blobs,
-                                    bool promote = true) const;
+  absl::StatusOr<Published> Publish(const store::v1::Training& training,
+                                    const Components& components, bool promote = true) const;
 
   // Lets `change` edit the pointers, and writes them atomically unless it fails. With `repair`,
   // damaged pointers are taken as empty.
@@ -79,8 +81,8 @@ class Store {
 
   absl::StatusOr<store::v1::Manifest> ReadManifest(std::string_view version) const;
 
-  // Checks every file against the manifest, then reads the blobs for which `wanted` is true.
-  absl::StatusOr<Version> Read(
+  // Checks every file against the manifest, then reads the components for which `wanted` is true.
+  absl::StatusOr<StoredVersion> Read(
       std::string_view version,
       absl::FunctionRef<bool(std::string_view)> wanted = [](auto) { return true; }) const;
 

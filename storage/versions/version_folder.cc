@@ -8,6 +8,7 @@
 #include "google/protobuf/json/json.h"
 #include "storage/versions/blob_database.h"
 #include "storage/versions/files.h"
+#include "storage/versions/format1.h"
 
 namespace spare {
 namespace {
@@ -65,16 +66,23 @@ absl::Time VersionTime(std::string_view name) {
 }
 
 absl::Status WriteVersionFolder(const fs::path& folder, store::v1::Manifest manifest,
-                                const Blobs& blobs) {
+                                const Components& components) {
+  std::map<std::string, std::string_view> blobs;
+  for (const auto& [name, component] : components) {
+    store::v1::Component& listed = (*manifest.mutable_components())[name];
+    listed.mutable_attributes()->insert(component.attributes.begin(), component.attributes.end());
+    for (const auto& [tensor_name, tensor] : component.tensors) {
+      store::v1::Tensor& entry = (*listed.mutable_tensors())[tensor_name];
+      entry.set_type(tensor.type);
+      entry.mutable_shape()->Assign(tensor.shape.begin(), tensor.shape.end());
+      entry.set_key(absl::StrCat(name, ".", tensor_name));
+      blobs[entry.key()] = tensor.bytes();
+    }
+  }
   const fs::path database = folder / kDatabaseFolder;
   fs::create_directory(folder);
   SPARE_RETURN_IF_ERROR(WriteBlobDatabase(database, blobs));
 
-  for (const auto& [name, bytes] : blobs) {
-    store::v1::Blob& blob = *manifest.add_blobs();
-    blob.set_name(name);
-    blob.set_bytes(bytes.size());
-  }
   for (const fs::path& path : std::set<fs::path>(fs::directory_iterator(database), {})) {
     // The lock and the unused write-ahead log. Some ways of copying a folder drop empty files.
     if (fs::is_empty(path)) {
@@ -99,17 +107,29 @@ absl::Status WriteVersionFolder(const fs::path& folder, store::v1::Manifest mani
 absl::StatusOr<store::v1::Manifest> ReadVersionManifest(const fs::path& folder) {
   auto manifest = ParseManifest(folder);
   if (!manifest.ok()) return MissingIsDamage(manifest.status());
+  if (manifest->format() == 1) UpgradeFormat1(*manifest);
   return manifest;
 }
 
-absl::StatusOr<Blobs> ReadVersionBlobs(const fs::path& folder,
-                                       const store::v1::Manifest& manifest) {
+absl::Status ReadComponents(const fs::path& folder, const store::v1::Manifest& manifest,
+                            absl::FunctionRef<Component*(const std::string&)> target) {
   for (const store::v1::File& file : manifest.files()) {
     SPARE_RETURN_IF_ERROR(MissingIsDamage(CheckFile(folder / kDatabaseFolder, file)));
   }
-  std::map<std::string, uint64_t> sizes;
-  for (const store::v1::Blob& blob : manifest.blobs()) sizes[blob.name()] = blob.bytes();
-  return ReadBlobDatabase(folder / kDatabaseFolder, sizes);
+  SPARE_ASSIGN_OR_RETURN(const ReadBlob read, OpenBlobDatabase(folder / kDatabaseFolder));
+  for (const auto& [name, listed] : manifest.components()) {
+    Component* const component = target(name);
+    if (component == nullptr) continue;
+    component->attributes.insert(listed.attributes().begin(), listed.attributes().end());
+    for (const auto& [tensor_name, entry] : listed.tensors()) {
+      Tensor& tensor = component->tensors[tensor_name];
+      tensor = {entry.type(), {entry.shape().begin(), entry.shape().end()}};
+      size_t bytes = ElementBytes(tensor.type);
+      for (const size_t extent : tensor.shape) bytes *= extent;
+      SPARE_ASSIGN_OR_RETURN(tensor.owned, read(entry.key(), bytes));
+    }
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace spare

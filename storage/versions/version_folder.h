@@ -2,10 +2,11 @@
 
 #include <filesystem>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
-#include "core/blobs.h"
 #include "spare/store/v1/version.pb.h"
+#include "storage/versions/component.h"
 
 // The files of one version: a database, a manifest of it, and the manifest's hash.
 namespace spare {
@@ -25,12 +26,14 @@ inline bool IsVersionName(std::string_view name) {
 
 // Fills `folder`, which must not exist, adding the files and blobs to `manifest`.
 absl::Status WriteVersionFolder(const std::filesystem::path& folder, store::v1::Manifest manifest,
-                                const Blobs& blobs);
+                                const Components& components);
 
 absl::StatusOr<store::v1::Manifest> ReadVersionManifest(const std::filesystem::path& folder);
 
-// Checks the size and hash of every file in `manifest`, then reads the blobs that it lists.
-absl::StatusOr<Blobs> ReadVersionBlobs(const std::filesystem::path& folder,
-                                       const store::v1::Manifest& manifest);
+// Checks every file against the manifest. Then reads each component into what `target` gives for
+// its name, unless that is null.
+absl::Status ReadComponents(const std::filesystem::path& folder,
+                            const store::v1::Manifest& manifest,
+                            absl::FunctionRef<Component*(const std::string&)> target);
 
 }  // namespace spare

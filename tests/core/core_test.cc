@@ -58,13 +58,6 @@ TEST(Rows, GroupingKeepsOrderAndEmptyRows) {
   EXPECT_THAT(rows[3], ElementsAre(30));
 }
 
-TEST(Rows, OffsetsPastTheValuesAreRefused) {
-  Blobs blobs;
-  Rows<int>({0, 2}, {1, 2}).Save("rows", blobs);
-  blobs["rows.values"].resize(sizeof(int));
-  EXPECT_THAT(Rows<int>::Take("rows", blobs), FailsWith(absl::StatusCode::kDataLoss, "rows"));
-}
-
 TEST(Threads, ParallelForDoesEachIndexOnce) {
   std::vector<std::atomic<int>> visits(10007);
   ParallelFor(visits.size(), 3, [&](size_t i, int thread) { visits[i] += thread < 3 ? 1 : 100; });

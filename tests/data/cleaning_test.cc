@@ -104,7 +104,8 @@ TEST_F(Cleaning, WrongClocksAreDroppedAndDiscontinueNothing) {
   Add(Browsing(5), kStart - 800 * kDay);
   EXPECT_EQ(Dropped(), (Counts{{kFuture, 2}, {kStray, 61 + 7 + 905}}));
   EXPECT_EQ(log_.catalog.unavailable().count(), 0);
-  EXPECT_LT(log_.end_times.back(), absl::FromUnixSeconds(kStart + 20 * kDay));
+  EXPECT_LT(log_.sessions.end_time(log_.sessions.size() - 1),
+            absl::FromUnixSeconds(kStart + 20 * kDay));
   options_.keep_wrong_clocks = true;
   EXPECT_EQ(Dropped(), Counts());
 }

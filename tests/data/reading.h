@@ -17,7 +17,7 @@ class Reading : public testing::Test {
 
   absl::StatusOr<std::vector<Ids>> ReadFiles(const Ids& paths) {
     SPARE_ASSIGN_OR_RETURN(log_, ReadEventLog(paths, options_));
-    size_t rows = log_.sessions.values().size();
+    size_t rows = log_.sessions.events().size();
     for (const auto& [reason, dropped] : log_.account.dropped) rows += dropped.rows;
     EXPECT_EQ(rows, log_.account.rows);
     std::vector<Ids> sessions;

@@ -19,6 +19,29 @@ TEST_F(Reading, TiesFallToTheOrderColumnAndThenToTheFile) {
   EXPECT_EQ(log_.account.ties_by_file, 1);
 }
 
+TEST_F(Reading, SessionsCarryTheirTypesTimesAndUsers) {
+  ASSERT_OK(
+      Read("session,user_id,item,time,event\n"
+           "s,ann,b,20,add_to_cart\ns,ann,a,10,view\ns,ann,b,30,purchase\n"
+           "t,bob,a,40,view\nt,bob,c,50,wishlist\n"
+           "u,ann,c,60,view\nu,ann,a,70,view\n"
+           "v,,a,80,view\nv,,b,90,view\n"));
+  const Sessions& sessions = log_.sessions;
+  ASSERT_EQ(sessions.size(), 4);
+  using enum EventType;
+  constexpr int64_t kSecond = 1'000'000'000;
+  EXPECT_THAT(sessions.view(0).types, ElementsAre(kView, kAddToCart, kPurchase));
+  EXPECT_THAT(sessions.view(1).types, ElementsAre(kView, kWishlist));
+  EXPECT_THAT(sessions.view(0).times, ElementsAre(10 * kSecond, 20 * kSecond, 30 * kSecond));
+  EXPECT_EQ(sessions.view(0).user, sessions.view(2).user);
+  EXPECT_NE(sessions.view(0).user, sessions.view(1).user);
+  EXPECT_EQ(sessions.view(3).user, 0);
+
+  log_.KeepNewest(3);
+  EXPECT_THAT(History(log_.sessions).view(0).types, ElementsAre(kView, kWishlist));
+  EXPECT_THAT(History(log_.sessions).view(0).times, ElementsAre(40 * kSecond, 50 * kSecond));
+}
+
 TEST_F(Reading, BasketsGetAnOrderThatTheFileCannotAffect) {
   options_.keep_duplicates = true;
   Ids rows;

@@ -101,7 +101,7 @@ TEST(Report, UsersTextStaysText) {
   const Findings findings = {{Must(Evaluate(system, evaluation_set, std::array{20}, 1))}};
   const std::string page =
       Must(RenderReport(system, evaluation_set, findings,
-                        Must(ReadTrainingRecord(model.store, model.trained.version))));
+                        Must(ReadTrainingData(model.store, model.trained.version))));
   EXPECT_THAT(page, HasSubstr("&lt;script&gt;{{x}}&quot;&amp;"));
   EXPECT_THAT(page, testing::Not(HasSubstr("<script")));
   EXPECT_THAT(page, HasSubstr("class=\"bar own\""));

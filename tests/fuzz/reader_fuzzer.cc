@@ -35,10 +35,11 @@ void Read(std::string_view bytes) {
     CheckRefusal(ReadItemTable(path, {}).status());
     return;
   }
-  size_t rows = log->sessions.values().size();
+  size_t rows = log->sessions.events().size();
   for (const auto& [reason, dropped] : log->account.dropped) rows += dropped.rows;
   ABSL_CHECK_EQ(rows, log->account.rows);
-  ABSL_CHECK(std::ranges::is_sorted(log->end_times));
+  for (size_t s = 1; log->sessions.has_times() && s < log->sessions.size(); ++s)
+    ABSL_CHECK(log->sessions.end_time(s - 1) <= log->sessions.end_time(s));
   for (ItemIndex item = 0; item < log->catalog.size(); ++item)
     ABSL_CHECK(IsUtf8(log->catalog.id(item)));
 }

@@ -106,11 +106,14 @@ TEST_P(RandomGraph, EveryEdgeHasAPathOfRealLinksWithItsStrength) {
 
 TEST_P(RandomGraph, ThreadsChangeNoByte) {
   options_.threads = 4;
-  Blobs one;
-  Blobs other;
-  graph_.Save(one);
-  ItemGraph::Build(history_, options_, count_).Save(other);
-  EXPECT_EQ(one, other);
+  const ItemGraph other = ItemGraph::Build(history_, options_, count_);
+  const auto expect_same = [](const auto& rows, const auto& others) {
+    EXPECT_TRUE(std::ranges::equal(rows.offsets(), others.offsets()));
+    EXPECT_TRUE(std::ranges::equal(std::as_bytes(std::span(rows.values())),
+                                   std::as_bytes(std::span(others.values()))));
+  };
+  expect_same(graph_.links(), other.links());
+  expect_same(graph_.neighbours(), other.neighbours());
 }
 
 INSTANTIATE_TEST_SUITE_P(Seeds, RandomGraph, testing::Range(0, 30));

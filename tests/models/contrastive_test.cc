@@ -49,7 +49,8 @@ TEST(Similarity, TheOtherMeasuresMatchValuesWorkedOnPaper) {
 }
 
 Miner MinerOf(const History& history, const Ids& settings) {
-  return {history, Must(Settings::Parse(kContrastiveSettings, settings)), 50, 1};
+  return {history, ContrastiveOptions(Must(Settings::Parse(kContrastiveSettings, settings))), 50,
+          1};
 }
 
 TEST(Miner, PositivesShareTheTargetAndNegativesAreNearMisses) {

@@ -1,8 +1,11 @@
 #include "data/generated_shop.h"
 #include "models/nn/retriever.h"
 #include "models/registry.h"
+#include "models/spare/spare.h"
+#include "models/srgnn/srgnn.h"
 #include "models/training/first_stage_trainer.h"
 #include "models/training/training_loop.h"
+#include "recommend/version.h"
 #include "search/kernels.h"
 #include "search/tensors.h"
 #include "tests/support/support.h"
@@ -21,29 +24,32 @@ TEST_P(Exported, ScoresAsItDidInTraining) {
   const EventLog log = GenerateShop({.sessions = 200});
   const History history(log.sessions);
   const Architecture& architecture = *Must(FindArchitecture(GetParam().model));
-  const LearnerOptions options = {
+  const LearnerOptions learner = {
       .settings = Must(Settings::Parse(architecture.settings, GetParam().settings)),
       .catalog = &log.catalog};
-  const Network network =
-      dynamic_cast<FirstStageLearner&>(*architecture.make_learner(options)).network();
-  FirstStageWeights weights(options, network);
-  ASSERT_OK(weights.TakeIn(history, 0.1));
+  const FirstStageOptions options =
+      GetParam().model.starts_with("spare") ? SpareOptions(learner) : SrgnnOptions(learner);
+  FirstStageWeights weights(options);
+  ASSERT_OK(weights.AddItems(history, 0.1));
   const Phase phase = {.rate = 0.01F, .examples = Examples(history, 0, history.size())};
-  const StepBatch batch(history, phase.examples, network, {}, {});
+  const StepBatch batch(history, phase.examples, options, {}, {});
   const at::Tensor untrained = weights.TargetLogits(batch);
   Progress silent;
-  ASSERT_OK(Train(phase, history, options, network, weights, silent));
+  ASSERT_OK(Train(phase, history, options, weights, silent));
   const at::Tensor trained = weights.TargetLogits(batch);
   EXPECT_GT(trained.mean().item<float>(), untrained.mean().item<float>());
 
-  Blobs blobs;
-  weights.Save(blobs);
-  const auto stage = Must(Retriever::Take(blobs, Device::kCpu));
+  Version version = Version::Of(architecture.name, weights.Export(), log.catalog, history);
+  const TemporaryFolder folder;
+  const Store store(folder.path());
+  version = Must(ReadVersion(store, Must(store.Publish({}, Must(ToComponents(version)))).version));
+  ASSERT_TRUE(version.artifacts.retriever.has_value());
+  const auto stage =
+      Must(Retriever::Make(*version.artifacts.retriever, Device::kCpu, MakeScriptEncoder));
   for (size_t i = 0; i < phase.examples.size(); i += 7) {
     const Session prefix = phase.examples[i].prefix(history);
     const ItemIndex target = phase.examples[i].target(history);
-    const auto results =
-        Must(stage->Retrieve(std::vector<Query>{{{prefix.begin(), prefix.end()}}}));
+    const auto results = Must(stage->Retrieve(std::vector<Query>{{.session = prefix}}));
     float logit = 0;
     kernels::DotProducts(results[0].session_vector, stage->vectors(), {&target, 1}, {&logit, 1});
     ASSERT_NEAR(logit, Elements<float>(trained)[i], 1e-3);

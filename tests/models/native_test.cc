@@ -1,4 +1,4 @@
-// The networks' twins in C++, against their TorchScript.
+// The networks' native implementations, against their TorchScript.
 
 #include <c10/core/InferenceMode.h>
 
@@ -17,32 +17,33 @@ class NativeImplementations : public testing::TestWithParam<Ids> {};
 
 TEST_P(NativeImplementations, ComputeWhatTheScriptsDo) {
   const TrainedModel model(GenerateShop({.sessions = 300}), {.settings = GetParam()});
-  const Blobs stored = Must(model.store.Read(model.trained.version)).blobs;
-  std::vector<Blobs> copies(5, stored);
-  const auto scripted = Must(Retriever::Take(copies[0], Device::kCpu));
-  const auto twin = Must(Retriever::Take(copies[1], Device::kCpu, MakeNativeEncoder));
+  const Artifacts artifacts = model.Stored().artifacts;
+  const auto retriever = [&](MakeEncoder make_encoder) {
+    return Must(Retriever::Make(artifacts.retriever.value(), Device::kCpu, make_encoder));
+  };
+  const auto native = retriever(MakeNativeEncoder);
   std::mt19937 random(1);
-  std::vector<Query> queries(60);
-  for (size_t q = 0; q < queries.size(); ++q) {
-    while (queries[q].session.size() <= q)
-      queries[q].session.push_back(static_cast<ItemIndex>(random() % model.log.catalog.size()));
+  std::vector<std::vector<ItemIndex>> sessions(60);
+  std::vector<Query> queries;
+  for (std::vector<ItemIndex>& session : sessions) {
+    while (session.size() <= queries.size())
+      session.push_back(static_cast<ItemIndex>(random() % model.log.catalog.size()));
+    queries.push_back({.session = session});
   }
-  const auto vectors = Must(scripted->Retrieve(queries));
+  const auto vectors = Must(retriever(MakeScriptEncoder)->Retrieve(queries));
 
   const Candidates candidates =
-      Must(Must(CandidateGenerator::Take(copies[2], Device::kCpu)).Gather(queries));
-  const std::span flat(reinterpret_cast<const float*>(candidates.features.data()),
-                       candidates.features.size() * kFeatureCount);
+      Must(Must(CandidateGenerator::Make(artifacts, Device::kCpu)).Gather(queries));
   const c10::InferenceMode no_gradients;
-  const at::Tensor scores =
-      Must(Script::Take("ranker", copies[3], at::kCPU))
-          ->Run("forward", {AsTensor(flat, at::kCPU).view({-1, kFeatureCount})});
+  const at::Tensor features = AsTensor(std::span(candidates.features), at::kCPU);
+  const at::Tensor scores = Script(artifacts.ranker.value().network, at::kCPU)
+                                .Run("forward", {features.view({-1, std::ssize(FeatureNames())})});
   const std::vector<float> expected(Elements<float>(scores).begin(), Elements<float>(scores).end());
-  const Ranker ranker = Must(Ranker::Take(copies[4]));
+  const Ranker ranker = Must(Ranker::Make(artifacts.ranker.value()));
 
   OnEveryInstructionSet([&] {
     const auto near = testing::FloatNear(1e-4);
-    const auto results = Must(twin->Retrieve(queries));
+    const auto results = Must(native->Retrieve(queries));
     for (size_t q = 0; q < queries.size(); ++q)
       EXPECT_THAT(results[q].session_vector, testing::Pointwise(near, vectors[q].session_vector));
     EXPECT_THAT(Must(ranker.Score(candidates.features)), testing::Pointwise(near, expected));

@@ -112,7 +112,7 @@ TEST_F(Neural, AdamMovesUntouchedRowsAsAStepWorkedOnPaper) {
 
 TEST_F(Neural, TheSparseConvolutionAndItsUpdateMatchADenseMatrix) {
   const Settings settings = Must(Settings::Parse(kGraphSettings, Ids{"neighbours=2"}));
-  const Rows<Term> matrix = Must(Convolution::Build(history_, settings, 1)).matrix;
+  const Rows<Term> matrix = Must(Convolution::Build(history_, GraphOptions(settings), 1)).matrix;
   const at::Tensor once = Dense(matrix);
   const std::vector<ItemIndex> batch = {7, 2, 30};
   std::vector<ItemIndex> all(items_);
@@ -149,7 +149,8 @@ TEST_F(Neural, ThePapersConvolutionMatchesAMatrixWorkedOnPaper) {
   const std::vector expected = {
       1 / 4.0F, 3 / std::sqrt(12.0F), 0.0F, 0.0F, 2 / 3.0F, 1 / std::sqrt(3.0F), 0.0F, 0.0F, 1.0F};
   EXPECT_TRUE(
-      Close(Dense(Must(Convolution::Build(History(log.sessions), settings, 1)).matrix).view(-1),
+      Close(Dense(Must(Convolution::Build(History(log.sessions), GraphOptions(settings), 1)).matrix)
+                .view(-1),
             AsTensor(expected, at::kCPU)));
 }
 

@@ -121,8 +121,7 @@ TEST(Recommender, RequestsAtALimitAreAnsweredAndThosePastItRefused) {
 
 TEST(Recommender, TheSelfTestTellsAnotherModelFromItsOwn) {
   const TrainedModel other(Shop().log, {.seed = 2});
-  const std::string test =
-      Must(Shop().store.Read(Shop().trained.version)).blobs.at(std::string(kSelfTestBlob));
+  const store::v1::SelfTest test = Shop().Stored().self_test;
   ASSERT_OK(RunSelfTest(test, *Shop().recommender));
   EXPECT_THAT(RunSelfTest(test, *other.recommender),
               FailsWith(absl::StatusCode::kDataLoss, "self-test"));
@@ -182,8 +181,7 @@ void ExpectPathInGraph(const v1::RecommendedItem& item, const Catalog& catalog,
 }
 
 TEST_P(EveryModel, ExplanationsAreTrueAndChangeNothing) {
-  Blobs blobs = Must(Model().store.Read(Model().trained.version)).blobs;
-  const absl::StatusOr<ItemGraph> graph = ItemGraph::Take(blobs);
+  const ItemGraph graph = Model().Stored().artifacts.graph.value_or(ItemGraph());
   std::set<v1::Reason> reasons;
   for (size_t s = 0; s < 30; ++s) {
     const Ids session = Model().SessionIds(s);
@@ -202,8 +200,7 @@ TEST_P(EveryModel, ExplanationsAreTrueAndChangeNothing) {
       ASSERT_THAT(session, testing::Contains(item.explanation().session_item_id()));
       EXPECT_EQ(reason == v1::REASON_VIEWED_BEFORE,
                 std::ranges::count(session, item.item_id()) > 0);
-      if (reason == v1::REASON_GRAPH_PATH)
-        ExpectPathInGraph(item, Model().log.catalog, graph.value());
+      if (reason == v1::REASON_GRAPH_PATH) ExpectPathInGraph(item, Model().log.catalog, graph);
     }
   }
   if (GetParam().model == "spare") {

@@ -81,6 +81,8 @@ void ExpectExactOnRandomCases(const Make& make_scorer) {
     const ItemVectors vectors = RandomVectors(items, dimensions, shape, random);
     const ItemVectors asked = RandomVectors(1 + random() % 9, dimensions, shape, random);
     std::vector<ScoreQuery> queries;
+    std::vector<std::vector<Boost>> boosts(asked.size());
+    std::vector<SearchCache> caches(asked.size());
     for (ItemIndex q = 0; q < asked.size(); ++q) {
       ScoreQuery& query = queries.emplace_back(asked[q], random() % (q % 3 == 0 ? 1000 : 30));
       std::vector<ItemIndex> excluded(q == 1 ? 4 * vectors.size() : random() % 20);
@@ -88,12 +90,24 @@ void ExpectExactOnRandomCases(const Make& make_scorer) {
       query.mask.Exclude(excluded);
       if (random() % 2 == 0) query.mask.Restrict(RandomSet(vectors.size(), random));
       while (random() % 3 == 0)
-        query.boosts.push_back(
+        boosts[q].push_back(
             {RandomSet(vectors.size(), random), std::normal_distribution<float>(0, 9)(random)});
+      query.boosts = boosts[q];
+      if (random() % 2 == 0) query.cache = &caches[q];
     }
-    const std::vector<Ranking> rankings = Must(make_scorer(vectors)->TopK(queries));
-    ASSERT_EQ(rankings.size(), queries.size());
-    for (size_t q = 0; q < queries.size(); ++q) ExpectBruteForce(vectors, queries[q], rankings[q]);
+    const auto scorer = make_scorer(vectors);
+    // As under a cap, each later round uses the cache and leaves out what was found.
+    for (int round = 0; round < 2; ++round) {
+      const std::vector<Ranking> rankings = Must(scorer->TopK(queries));
+      ASSERT_EQ(rankings.size(), queries.size());
+      for (size_t q = 0; q < queries.size(); ++q) {
+        ExpectBruteForce(vectors, queries[q], rankings[q]);
+        std::vector<ItemIndex> found;
+        for (const ScoredItem& scored : rankings[q]) found.push_back(scored.item);
+        queries[q].mask.Exclude(found);
+        queries[q].boosts = {};
+      }
+    }
   }
 }
 
@@ -124,13 +138,17 @@ TEST(Int8Scorer, NoSumOverflows) {
 }
 
 TEST(IndexScorer, WithoutProbesMatchesBruteForce) {
-  ExpectExactOnRandomCases([](const ItemVectors& vectors) {
-    return MakeIndexScorer(vectors, ClusterIndex::Build(vectors, 1, 1));
+  ClusterIndex index;
+  ExpectExactOnRandomCases([&](const ItemVectors& vectors) {
+    index = ClusterIndex::Build(vectors, 1, 1);
+    return MakeIndexScorer(vectors, index);
   });
 }
 
 class Indexed : public testing::Test {
  protected:
+  void SetUp() override { index_.probes = 1; }
+
   std::mt19937 random_{1};
   ItemVectors vectors_ = RandomVectors(20000, 8, Shape::kNormal, random_);
   ItemVectors asked_ = RandomVectors(40, 8, Shape::kNormal, random_);
@@ -140,27 +158,31 @@ class Indexed : public testing::Test {
   Ranking Ask(const ScoreQuery& query) const { return Must(scorer_->TopK({&query, 1})).front(); }
 };
 
-TEST_F(Indexed, IsExactAmongTheNearestClustersAloneOrInABatch) {
+class Probes : public testing::TestWithParam<size_t> {};
+INSTANTIATE_TEST_SUITE_P(Counts, Probes, testing::Values(5, 30, 100));
+
+TEST_P(Probes, TheSearchIsExactAmongTheNearestClustersAloneOrInABatch) {
+  std::mt19937 random(1);
   // With this many dimensions, far clusters hold many of the best items.
-  const ItemVectors vectors = RandomVectors(20000, 48, Shape::kNormal, random_);
-  const ItemVectors asked = RandomVectors(40, 48, Shape::kNormal, random_);
-  const ClusterIndex index = ClusterIndex::Build(vectors, 1, 2);
+  const ItemVectors vectors = RandomVectors(20000, 48, Shape::kNormal, random);
+  const ItemVectors asked = RandomVectors(40, 48, Shape::kNormal, random);
+  ClusterIndex index = ClusterIndex::Build(vectors, 1, 2);
+  index.probes = GetParam();
   const std::unique_ptr<Scorer> scorer = MakeIndexScorer(vectors, index);
   const std::unique_ptr<Scorer> centres = MakeInt8Scorer(index.centres);
   std::vector<ScoreQuery> queries;
   std::vector<std::shared_ptr<ItemSet>> searched;
   for (ItemIndex q = 0; q < asked.size(); ++q) {
-    ScoreQuery query = {
-        .vector = asked[q], .k = 1 + random_() % 60, .probes = 5 + 3 * queries.size()};
-    const ScoreQuery search = {query.vector, query.probes};
+    ScoreQuery query = {.vector = asked[q], .k = 1 + random() % 60};
+    const ScoreQuery search = {query.vector, index.probes};
     const std::vector<Ranking> nearest = Must(centres->TopK({&search, 1}));
     auto members = std::make_shared<ItemSet>();
     std::vector<ItemIndex> excluded;
     for (size_t rank = 0; const ScoredItem& cluster : nearest.front()) {
-      const bool is_emptied = q % 4 == 3 && rank++ < query.probes / 2;
+      const bool is_emptied = q % 4 == 3 && rank++ < index.probes / 2;
       for (const ItemIndex item : index.members[cluster.item]) {
         members->Add(item);
-        if (is_emptied || random_() % 20 == 0) excluded.push_back(item);
+        if (is_emptied || random() % 20 == 0) excluded.push_back(item);
       }
     }
     query.mask.Exclude(excluded);
@@ -178,22 +200,28 @@ TEST_F(Indexed, IsExactAmongTheNearestClustersAloneOrInABatch) {
 
 TEST_F(Indexed, NarrowFiltersFiltersOfWhatIsNearAndBoostsAreExact) {
   for (ItemIndex q = 0; q < asked_.size(); ++q) {
-    ScoreQuery query = {.vector = asked_[q], .k = 30, .probes = 1};
+    ScoreQuery query = {.vector = asked_[q], .k = 30};
     auto some = std::make_shared<ItemSet>();
     for (ItemIndex item = 0; item < vectors_.size(); ++item) {
       const float score = std::inner_product(query.vector.begin(), query.vector.end(),
                                              vectors_[item].begin(), 0.0F);
       if (q % 3 == 0 ? score < 0 : random_() % 10 == 0) some->Add(item);
     }
-    q % 3 == 1 ? query.boosts.push_back({some, 3}) : query.mask.Restrict(some);
+    const Boost boost = {some, 3};
+    if (q % 3 == 1) {
+      query.boosts = {&boost, 1};
+    } else {
+      query.mask.Restrict(some);
+    }
     ExpectBruteForce(vectors_, query, Ask(query));
   }
 }
 
 TEST_F(Indexed, GivesKItemsEvenIfTheNearestClustersHaveTooFew) {
-  ScoreQuery query = {.vector = asked_[0], .k = 100, .probes = 1};
+  ScoreQuery query = {.vector = asked_[0], .k = 100};
   std::vector<ItemIndex> best;
-  for (const ScoredItem& scored : Ask({asked_[0], 5000})) best.push_back(scored.item);
+  const auto exact = Must(MakeInt8Scorer(vectors_)->TopK(std::array{ScoreQuery{asked_[0], 5000}}));
+  for (const ScoredItem& scored : exact.front()) best.push_back(scored.item);
   query.mask.Exclude(best);
   ExpectBruteForce(vectors_, query, Ask(query));
 }

@@ -47,7 +47,7 @@ class FakeMemory : public c10::Allocator {
 
 TEST(DeviceMemory, RunningOutDuringAReloadLeavesTheOldVersionServing) {
   const TrainedModel model(GenerateShop({.sessions = 200}));
-  const Version version = Must(model.store.Read(model.trained.version));
+  const StoredVersion version = Must(model.store.Read(model.trained.version));
   FakeMemory memory;
 
   Deployment deployment(Must(OpenState(model.store, {}, StateAccess::kShare)));
@@ -65,7 +65,7 @@ TEST(DeviceMemory, RunningOutDuringAReloadLeavesTheOldVersionServing) {
   reloader.Watch();
   memory.is_tight = true;
   const std::string next =
-      Must(model.store.Publish(version.manifest.training(), version.blobs)).version;
+      Must(model.store.Publish(version.manifest.training(), version.components)).version;
   failures.wait(0);
   const v1::RecommendRequest request = RequestFor(model.SessionIds(0));
   const v1::RecommendResponse reply = Must(SystemOf(deployment.serving()->current).AskOne(request));
@@ -88,13 +88,15 @@ TEST(DeviceMemory, NoBatchTakesMoreThanWasCheckedAtLoading) {
 
   for (const auto& [count, k, boosts] : {std::array{128, 100, 1}, {16, 6400, 0}, {4, 6400, 100}}) {
     std::vector<ScoreQuery> queries;
+    std::vector<std::vector<Boost>> all_boosts(count);
     for (ItemIndex q = 0; q < count; ++q) {
       ScoreQuery& query = queries.emplace_back(vectors[q], k);
       for (int b = 0; b < boosts; ++b) {
         auto items = std::make_shared<ItemSet>();
         items->Add(1000 + q);
-        query.boosts.push_back({items, 100});
+        all_boosts[q].push_back({items, 100});
       }
+      query.boosts = all_boosts[q];
     }
     memory.peak = 0;
     const std::vector<Ranking> found = Must(scorer->TopK(queries));

@@ -12,11 +12,22 @@ namespace {
 
 namespace fs = std::filesystem;
 using absl::StatusCode;
+using testing::ElementsAre;
 
 class Stores : public testing::Test {
  protected:
-  std::string Publish(const Blobs& blobs = {{"name", "bytes"}}) const {
-    return Must(store_.Publish({}, blobs)).version;
+  using Parts = std::map<std::string, std::string>;
+
+  std::string Publish(const Parts& parts = {{"name", "bytes"}}) const {
+    Components components;
+    for (const auto& [name, bytes] : parts) components["all"].Put(name, "text", bytes);
+    return Must(store_.Publish({}, components)).version;
+  }
+  Parts Read(const std::string& version) const {
+    Parts parts;
+    StoredVersion stored = Must(store_.Read(version));
+    for (auto& [name, tensor] : stored.components["all"].tensors) parts[name] = tensor.bytes();
+    return parts;
   }
   fs::path FolderOf(const std::string& version) const {
     return folder_.path() / "versions" / version;
@@ -26,22 +37,54 @@ class Stores : public testing::Test {
   Store store_{folder_.path()};
 };
 
-TEST_F(Stores, BlobsComeBackWhole) {
+TEST_F(Stores, TensorsComeBackWhole) {
   std::mt19937 random(1);
   std::string large(9 << 20, 0);
   for (char& byte : large) byte = static_cast<char>(random());
-  const Blobs blobs = {{"empty", ""},
+  const Parts parts = {{"empty", ""},
                        {"large", large},
                        {"large/00000001", "x"},
                        {"whole chunk", large.substr(0, 4 << 20)}};
-  EXPECT_TRUE(Must(store_.Read(Publish(blobs))).blobs == blobs);
+  EXPECT_TRUE(Read(Publish(parts)) == parts);
+}
+
+TEST_F(Stores, ARecordsFieldsAreMatchedByNameAndShapesAreKept) {
+  const std::vector<std::array<int32_t, 3>> records = {{1, 2, 3}, {4, 5, 6}};
+  const std::vector<float> matrix = {1, 2, 3, 4, 5, 6};
+  Components components;
+  components["part"].Put("records", "a:i32 b:i32 c:i32", records);
+  components["part"].Put("matrix", "f32", matrix, 3);
+  components["part"].SetNumber("decay", 0.1F);
+  components["unwanted"].Put("matrix", "f32", matrix);
+  StoredVersion stored = Must(store_.Read(Must(store_.Publish({}, components)).version,
+                                          [](std::string_view name) { return name == "part"; }));
+  EXPECT_EQ(stored.components.size(), 1);
+  Component& part = stored.components.at("part");
+  EXPECT_THAT(part.Load<int32_t>("records", "c:i32 added:i32 a:i32"),
+              ElementsAre(3, 0, 1, 6, 0, 4));
+  EXPECT_THAT(part.LoadTensor("matrix", "f32").shape, ElementsAre(2, 3));
+  EXPECT_EQ(static_cast<float>(part.LoadNumber("decay")), 0.1F);
+  ASSERT_OK(part.status());
+  part.LoadTensor("absent", "f32");
+  EXPECT_THAT(part.status(), FailsWith(StatusCode::kDataLoss, "absent is missing"));
+}
+
+TEST_F(Stores, RowsWhoseOffsetsPassTheirValuesAreRefused) {
+  const std::vector<uint64_t> offsets = {0, 2};
+  const std::vector<int32_t> values = {1};
+  Components components;
+  components["part"].Put("rows.offsets", "u64", offsets);
+  components["part"].Put("rows.values", "i32", values);
+  StoredVersion stored = Must(store_.Read(Must(store_.Publish({}, components)).version));
+  EXPECT_EQ(stored.components["part"].LoadRows<int32_t>("rows", "i32").size(), 0);
+  EXPECT_THAT(stored.components["part"].status(), FailsWith(StatusCode::kDataLoss, "rows"));
 }
 
 TEST_F(Stores, EachVersionIsNewAndBecomesCurrent) {
   const Ids versions = {Publish({{"n", "1"}}), Publish({{"n", "2"}}), Publish({{"n", "3"}})};
   EXPECT_EQ(Must(store_.List()), versions);
   EXPECT_EQ(Must(store_.Current()), versions.back());
-  EXPECT_EQ(Must(store_.Read(versions.front())).blobs.at("n"), "1");
+  EXPECT_EQ(Read(versions.front()).at("n"), "1");
 }
 
 TEST_F(Stores, ReadingWritesNothing) {
@@ -98,12 +141,12 @@ TEST_F(Stores, ANewerFormatIsRefusedByName) {
   const std::string version = Publish();
   const std::string newer =
       absl::StrReplaceAll(Must(ReadFile(FolderOf(version) / "manifest.json")),
-                          {{"\"format\": 1", "\"novelty\": 1, \"format\": 2"}});
+                          {{"\"format\": 2", "\"novelty\": 1, \"format\": 3"}});
   ASSERT_OK(WriteFileDurably(FolderOf(version) / "manifest.json", newer));
   ASSERT_OK(
       WriteFileDurably(FolderOf(version) / "manifest.sha256", Sha256(newer) + "  manifest.json\n"));
   EXPECT_THAT(store_.Read(version).status(),
-              FailsWith(StatusCode::kFailedPrecondition, "is in format 2"));
+              FailsWith(StatusCode::kFailedPrecondition, "is in format 3"));
 }
 
 TEST_F(Stores, AfterARollbackNewVersionsWaitForAPromotion) {
@@ -140,8 +183,7 @@ TEST_F(Stores, PublishersAtOnceEachGetAWholeVersion) {
       publishers.emplace_back([this, name] { Publish({{"who", name}}); });
   }
   std::set<std::string> names;
-  for (const std::string& version : Must(store_.List()))
-    names.insert(Must(store_.Read(version)).blobs.at("who"));
+  for (const std::string& version : Must(store_.List())) names.insert(Read(version).at("who"));
   EXPECT_EQ(names.size(), 4);
 }
 

@@ -8,7 +8,9 @@
 
 #include "data/generated_shop.h"
 #include "models/registry.h"
+#include "recommend/pipeline.h"
 #include "recommend/recommender.h"
+#include "recommend/reply.h"
 #include "tests/support/support.h"
 #include "trainer/job.h"
 
@@ -37,6 +39,8 @@ struct TrainedModel {
   v1::RecommendResponse Ask(const v1::RecommendRequest& request) const {
     return Must(SystemOf(recommender).AskOne(request));
   }
+
+  Version Stored() const { return Must(ReadVersion(store, trained.version)); }
 
   Ids SessionIds(size_t session) const { return IdsOf(log.catalog, log.sessions[session]); }
 
@@ -68,7 +72,7 @@ struct LiveShop {
     const std::string& id = update.item_id();
     ItemState& state = states[id];
     state.set_item_id(id);
-    ApplyUpdate(update, now, recommender->version().Knows(id), state);
+    ApplyUpdate(update, now, recommender->version().catalog.Knows(id), state);
     recommender = recommender->With({&state, 1});
   }
 
@@ -87,11 +91,16 @@ struct LiveShop {
     v1::RankRequest request;
     *request.mutable_session() = RequestFor(session).session();
     request.mutable_item_ids()->Assign(ids.begin(), ids.end());
-    RankCall rank(request);
-    Call call = rank.call();
-    recommender->Recommend({&call, 1});
-    EXPECT_EQ(call.status, absl::OkStatus());
-    return *call.response;
+    Call call(Decode(request), recommender.get());
+    Answer(PointersTo({&call, 1}));
+    v1::RecommendResponse ranked;
+    v1::RankResponse rest;
+    const auto take = [&](const v1::RecommendedItem& item) {
+      *ranked.add_items() = item;
+      return absl::OkStatus();
+    };
+    EXPECT_EQ(Encode(call, take, rest), absl::OkStatus());
+    return ranked;
   }
 
   Recommender::Shared recommender;

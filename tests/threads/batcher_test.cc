@@ -10,6 +10,12 @@ namespace {
 
 using testing::ElementsAre;
 
+std::vector<Call> CallsCosting(double cost, size_t count) {
+  Call call;
+  call.cost = cost;
+  return {count, call};
+}
+
 // One worker, which is held in its first batch until the test lets it go.
 class HeldBatcher : public testing::Test {
  protected:
@@ -18,7 +24,7 @@ class HeldBatcher : public testing::Test {
         Batcher::Options{.max_batch = 4,
                          .max_queued = 24,
                          .answer =
-                             [this](std::span<Call> calls, Checkpoint) {
+                             [this](Calls calls, Checkpoint) {
                                sizes_.push_back(calls.size());
                                if (sizes_.size() == 1) busy_.count_down();
                                released_.wait();
@@ -30,7 +36,7 @@ class HeldBatcher : public testing::Test {
 
   absl::Status Submit(const std::string& name, size_t calls, bool abandoned = false,
                       absl::Time deadline = absl::InfiniteFuture(), double cost = 1) {
-    return batcher_->Submit({.calls = std::vector<Call>(calls, {.cost = cost}),
+    return batcher_->Submit({.calls = CallsCosting(cost, calls),
                              .deadline = deadline,
                              .is_abandoned = [abandoned] { return abandoned; },
                              .done =
@@ -110,7 +116,7 @@ TEST(Batcher, ACallThatWouldWaitTooLongIsRefused) {
   std::latch busy(1);
   std::latch released(1);
   Batcher batcher({.answer =
-                       [&](std::span<Call>, Checkpoint) {
+                       [&](Calls, Checkpoint) {
                          if (++seconds != 2) return;
                          busy.count_down();
                          released.wait();
@@ -141,7 +147,7 @@ TEST(Batcher, ACostlyCallGivesWayAtItsStepsAndStopsAtItsDeadline) {
   Ids finished;
   const auto job = [&](const std::string& name, double cost) {
     return Batcher::Job{
-        .calls = std::vector<Call>(2, {.cost = cost}),
+        .calls = CallsCosting(cost, 2),
         .deadline = absl::FromUnixSeconds(10),
         .done = [&, name](const absl::Status& status, auto /*calls*/) {
           finished.push_back(absl::StrCat(name, " ", absl::StatusCodeToString(status.code()),
@@ -149,8 +155,8 @@ TEST(Batcher, ACostlyCallGivesWayAtItsStepsAndStopsAtItsDeadline) {
         }};
   };
   std::function<absl::Status(Batcher::Job)> submit;
-  const auto answer = [&](std::span<Call> calls, Checkpoint checkpoint) {
-    for (int step = 0; step < 100 && calls.front().cost > 1 && checkpoint().ok(); ++step) {
+  const auto answer = [&](Calls calls, Checkpoint checkpoint) {
+    for (int step = 0; step < 100 && calls.front()->cost > 1 && checkpoint().ok(); ++step) {
       if (++seconds != 3) continue;
       ASSERT_OK(submit(job("ordinary", 1)));
     }

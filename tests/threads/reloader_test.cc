@@ -140,12 +140,13 @@ TEST_F(Reloading, ACanaryTakesItsShareAndKeepsItsShoppers) {
   int keyed = 0;
   int keyless = 0;
   for (int shopper = 0; shopper < 10000; ++shopper) {
-    v1::RecommendRequest request;
+    Request request;
     keyless += Must(serving->Route(request))->name() == canary ? 1 : 0;
-    request.set_routing_key(absl::StrCat(shopper));
+    const std::string key = absl::StrCat(shopper);
+    request.routing_key = key;
     ASSERT_EQ(Must(serving->Route(request)), Must(serving->Route(request)));
     keyed += Must(serving->Route(request))->name() == canary ? 1 : 0;
-    request.set_model_version(canary);
+    request.model_version = canary;
     ASSERT_EQ(Must(serving->Route(request))->name(), canary);
   }
   EXPECT_NEAR(keyed, 2000, 250);

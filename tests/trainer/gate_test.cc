@@ -39,9 +39,9 @@ struct Export {
         at = (random() % 5 == 0 ? random() : at + 290 + random() % 21) % 300;
       }
       for (int copy = 0; copy < copies && random() % 100 < percent_kept; ++copy) {
-        log.Add(std::vector<std::string_view>(ids.begin(), ids.end()));
-        if (has_times)
-          log.end_times.push_back(absl::UnixEpoch() + absl::Hours(24) * s / kSessionsADay);
+        const absl::Time time = absl::UnixEpoch() + absl::Hours(24) * s / kSessionsADay;
+        log.Add(std::vector<std::string_view>(ids.begin(), ids.end()),
+                has_times ? std::optional(time) : std::nullopt);
       }
     }
     log.catalog.AddAttribute({attribute, Ids(log.catalog.size(), "own")});
@@ -131,7 +131,8 @@ TEST_F(Nights, OneOddNightIsNotTheMeasureButAPromotedChangeIs) {
 
 TEST_F(Nights, AStoredEndInTheFutureSwitchesNothingOff) {
   EventLog log = Export().Log();
-  log.end_times.back() = absl::Now() + absl::Hours(24 * 365 * 70);
+  const std::vector times(2, absl::ToUnixNanos(absl::Now() + absl::Hours(24 * 365 * 70)));
+  log.sessions.Add({.items = std::vector<ItemIndex>{0, 1}, .times = times});
   ASSERT_TRUE(TrainQuickly(log).is_current);
   const Trained next = TrainQuickly(Export{.last_day = kDaysInLog + 1}.Log(), {.promote = false});
   EXPECT_THAT(next.training.verdict().refusals(), testing::IsEmpty());
@@ -149,16 +150,16 @@ TEST_F(Nights, EvenAFirstVersionMustHaveSomethingToRecommend) {
   EXPECT_THAT(trained.training.verdict().refusals(), Contains(HasSubstr("almost nothing")));
 }
 
-// Learns well for the check, and then forgets all.
+// Learns well for validation, and then forgets all.
 class Forgetful : public Learner {
  public:
   explicit Forgetful(const LearnerOptions& options)
       : learner_(Must(FindArchitecture("item-knn"))->make_learner(options)) {}
 
-  absl::StatusOr<Blobs> Learn(const History& history, Progress& progress) override {
+  absl::StatusOr<Artifacts> Learn(const History& history, Progress& progress) override {
     if (std::exchange(is_first_, false)) return learner_->Learn(history, progress);
     Sessions few;
-    few.Add(std::vector<ItemIndex>{0, static_cast<ItemIndex>(history.items() - 1)});
+    few.Add({std::vector<ItemIndex>{0, static_cast<ItemIndex>(history.items() - 1)}});
     return learner_->Learn(History(few), progress);
   }
 
@@ -167,7 +168,7 @@ class Forgetful : public Learner {
   bool is_first_ = true;
 };
 
-TEST_F(Nights, AModelThatIsSpoiledAfterTheCheckIsRefused) {
+TEST_F(Nights, AModelThatIsSpoiledAfterValidationIsRefused) {
   ASSERT_TRUE(TrainQuickly(Export().Log()).is_current);
   Architecture architecture = *Must(FindArchitecture("item-knn"));
   architecture.make_learner = [](const LearnerOptions& options) -> std::unique_ptr<Learner> {

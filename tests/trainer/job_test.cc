@@ -18,28 +18,34 @@ EventLog ShelvedLog() {
   return LogOf(sessions);
 }
 
-Blobs Stored(const TrainedModel& model) {
-  return Must(model.store.Read(model.trained.version)).blobs;
+Components Stored(const TrainedModel& model) {
+  return Must(model.store.Read(model.trained.version)).components;
 }
 
 TEST(Job, TheSameSeedAndThreadsGiveTheSameModel) {
   const EventLog log = GenerateShop({.sessions = 1200});
-  const Blobs first = Stored(TrainedModel(log, {.threads = 2}));
-  const Blobs again = Stored(TrainedModel(log, {.threads = 2}));
-  const Blobs other = Stored(TrainedModel(log, {.seed = 2, .threads = 2}));
-  for (const char* blob :
-       {"item_vectors.f32", "encoder.safetensors", "ranker.safetensors", "self_test.pb"}) {
-    EXPECT_TRUE(first.at(blob) == again.at(blob)) << blob;
-    EXPECT_FALSE(first.at(blob) == other.at(blob)) << blob;
+  const Components first = Stored(TrainedModel(log, {.threads = 2}));
+  const Components again = Stored(TrainedModel(log, {.threads = 2}));
+  const Components other = Stored(TrainedModel(log, {.seed = 2, .threads = 2}));
+  for (const auto& [component, tensor] : {std::pair{"retriever", "item_vectors"},
+                                          {"retriever", "weights"},
+                                          {"ranker", "weights"},
+                                          {"self_test", "cases"}}) {
+    const auto bytes = [&](const Components& all) {
+      return all.at(component).tensors.at(tensor).bytes();
+    };
+    EXPECT_TRUE(bytes(first) == bytes(again)) << component << " " << tensor;
+    EXPECT_FALSE(bytes(first) == bytes(other)) << component << " " << tensor;
   }
 }
 
 TEST(Job, TheDefaultBeatsEveryBaselineOnTheGeneratedShop) {
-  const std::vector<Evaluation>& check = Shop().trained.validation;
-  ASSERT_EQ(check.size(), 5);
-  for (const Evaluation& baseline : std::span(check).subspan(1)) {
-    EXPECT_GT(check[0].overall.mrr.at(20).mean, baseline.overall.mrr.at(20).mean) << baseline.model;
-    EXPECT_GT(check[0].discovery.hit_rate.at(20).mean, baseline.discovery.hit_rate.at(20).mean)
+  const std::vector<Evaluation>& validation = Shop().trained.validation;
+  ASSERT_EQ(validation.size(), 5);
+  for (const Evaluation& baseline : std::span(validation).subspan(1)) {
+    EXPECT_GT(validation[0].overall.mrr.at(20).mean, baseline.overall.mrr.at(20).mean)
+        << baseline.model;
+    EXPECT_GT(validation[0].discovery.hit_rate.at(20).mean, baseline.discovery.hit_rate.at(20).mean)
         << baseline.model;
   }
 }
@@ -65,7 +71,7 @@ TEST(Job, WithAFewDozenSessionsItIsNoWorseThanTheBaselines) {
 }
 
 // The newest sessions hold a pair that occurs nowhere else.
-TEST(Job, TheCheckHasNotSeenItsSessionsButThePublishedModelHas) {
+TEST(Job, ValidationHasNotSeenItsSessionsButThePublishedModelHas) {
   std::mt19937 random(1);
   EventLog log = RandomLog(180, 60, random);
   for (int i = 0; i < 20; ++i) log.Add(std::vector<std::string_view>{"kettle", "tea"});
@@ -112,7 +118,7 @@ TEST(Job, AnIndexThatWouldSaveLittleIsNotKept) {
                            {.settings = {"epochs=0.01", "second_stage=0"},
                             .job = {.validation_sessions = 0, .index_from = 1, .index_recall = 1}});
   EXPECT_FALSE(model.trained.training.has_index());
-  EXPECT_FALSE(Must(model.store.Read(model.trained.version)).blobs.contains("index.centres.f32"));
+  EXPECT_FALSE(Stored(model).contains("index"));
 }
 
 // Without a GPU, its code runs on the CPU.

@@ -35,25 +35,22 @@ std::vector<float> InverseRootDegrees(const CountGraph& counts) {
 
 }  // namespace
 
-absl::StatusOr<Convolution> Convolution::Build(const History& history, const Settings& settings,
+absl::StatusOr<Convolution> Convolution::Build(const History& history, const GraphOptions& options,
                                                int threads) {
-  const bool shortest_paths = settings.Count("shortest_paths") != 0;
   Convolution built;
   std::vector<float> loops(history.items(), 1);
   std::vector<float> scales = loops;
-  if (settings.Is("graph", "paper")) {
-    const auto limit = static_cast<uint32_t>(settings.Count("mu"));
-    SPARE_ASSIGN_OR_RETURN(CountGraph counts,
-                           CountGraph::Build(history, {shortest_paths, limit, threads}));
+  if (options.kind == GraphOptions::Kind::kPaper) {
+    SPARE_ASSIGN_OR_RETURN(CountGraph counts, CountGraph::Build(history, {options.shortest_paths,
+                                                                          options.mu, threads}));
     scales = InverseRootDegrees(counts);
     loops = std::move(counts.loops);
     built.graph = std::move(counts.graph);
-  } else if (settings.Is("graph", "normalised")) {
-    const LinkOptions links = {.window = settings.Count("window"),
-                               .max_links = settings.Count("neighbours"),
-                               .threads = threads};
-    built.graph = shortest_paths ? ItemGraph::Build(history, links, links.max_links)
-                                 : ItemGraph::OfDirectLinks(CountLinks(history, links));
+  } else if (options.kind == GraphOptions::Kind::kNormalised) {
+    const LinkOptions links = {
+        .window = options.window, .max_links = options.neighbours, .threads = threads};
+    built.graph = options.shortest_paths ? ItemGraph::Build(history, links, links.max_links)
+                                         : ItemGraph::OfDirectLinks(CountLinks(history, links));
   }
   built.matrix = MatrixOf(built.graph, loops, scales);
   return built;

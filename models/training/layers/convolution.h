@@ -21,9 +21,32 @@ inline constexpr std::array kGraphSettings = {
             "with graph=paper: the most that a path may cost; 0 keeps every edge"},
 };
 
-// What turns item embeddings into item vectors, as kGraphSettings choose it.
+struct GraphOptions {
+  enum class Kind : uint8_t {
+    kNormalised,
+    kPaper,
+    kNone
+  };  // In the order of the setting's choices.
+
+  explicit GraphOptions(const Settings& settings)
+      : kind(static_cast<Kind>(settings.Count("graph"))),
+        shortest_paths(settings.Count("shortest_paths") != 0),
+        layers(settings.Count("layers")),
+        neighbours(settings.Count("neighbours")),
+        window(settings.Count("window")),
+        mu(settings.Count("mu")) {}
+
+  Kind kind;
+  bool shortest_paths;
+  size_t layers;
+  size_t neighbours;
+  size_t window;
+  uint32_t mu;
+};
+
+// What turns item embeddings into item vectors.
 struct Convolution {
-  static absl::StatusOr<Convolution> Build(const History& history, const Settings& settings,
+  static absl::StatusOr<Convolution> Build(const History& history, const GraphOptions& options,
                                            int threads);
 
   Rows<Term> matrix;  // Square.

@@ -4,16 +4,23 @@
 
 namespace spare {
 
-Miner::Miner(const History& history, const Settings& settings, size_t events, uint64_t seed)
+ContrastiveOptions::ContrastiveOptions(const Settings& settings)
+    : supervised(settings.Is("contrastive", "supervised")),
+      similarity(settings.Is("similarity", "cosine")        ? CosineSimilarity
+                 : settings.Is("similarity", "jaccard")     ? JaccardSimilarity
+                 : settings.Is("similarity", "levenshtein") ? EditSimilarity
+                                                            : nullptr),
+      beta(settings.Number("beta")),
+      k(settings.Count("k")),
+      tau(settings.Number("tau")) {}
+
+Miner::Miner(const History& history, const ContrastiveOptions& options, size_t events,
+             uint64_t seed)
     : history_(history),
       events_(events),
-      k_(settings.Count("k")),
-      supervised_(settings.Is("contrastive", "supervised")),
+      options_(options),
       random_(seed),
       all_(Examples(history, 0, history.size())) {
-  if (settings.Is("similarity", "cosine")) similarity_ = CosineSimilarity;
-  if (settings.Is("similarity", "jaccard")) similarity_ = JaccardSimilarity;
-  if (settings.Is("similarity", "levenshtein")) similarity_ = EditSimilarity;
   by_target_ = GroupIntoRows<Example>(history.items(), [&](const auto& emit) {
     for (const Example example : all_) emit(example.target(history), example);
   });
@@ -23,11 +30,12 @@ Miner::Miner(const History& history, const Settings& settings, size_t events, ui
 }
 
 Contrasts Miner::Mine(std::span<const Example> examples) {
-  Contrasts contrasts = {.positives = static_cast<int64_t>(supervised_ ? k_ + 1 : k_)};
+  Contrasts contrasts = {
+      .positives = static_cast<int64_t>(options_.supervised ? options_.k + 1 : options_.k)};
   for (size_t i = 0; i < examples.size(); ++i) {
     contrasts.items.push_back(Prefix(examples[i]).back());
-    supervised_ ? AddSupervised(examples[i], contrasts.items)
-                : AddSelfSupervised(examples, i, contrasts.items);
+    options_.supervised ? AddSupervised(examples[i], contrasts.items)
+                        : AddSelfSupervised(examples, i, contrasts.items);
   }
   return contrasts;
 }
@@ -37,7 +45,7 @@ void Miner::AddSupervised(Example example, std::vector<ItemIndex>& items) {
   const std::span<const Example> same_target = by_target_[target];
   std::vector<Session> references = {Prefix(example)};
   items.push_back(target);
-  for (size_t i = 0; i < k_; ++i) {
+  for (size_t i = 0; i < options_.k; ++i) {
     references.push_back(Prefix(same_target[Below(same_target.size())]));
     items.push_back(references.back().back());
   }
@@ -51,12 +59,12 @@ void Miner::AddSupervised(Example example, std::vector<ItemIndex>& items) {
 void Miner::AddSelfSupervised(std::span<const Example> batch, size_t place,
                               std::vector<ItemIndex>& items) {
   const Session session = Prefix(batch[place]);
-  for (size_t i = 0; i < k_; ++i) {
+  for (size_t i = 0; i < options_.k; ++i) {
     size_t last = session.size() - 1;
     while (last > 0 && Below(2) == 0) --last;
     items.push_back(session[last]);
   }
-  for (size_t i = 0; i < k_; ++i) {
+  for (size_t i = 0; i < options_.k; ++i) {
     const size_t ahead = 1 + Below(std::max<size_t>(batch.size() - 1, 1));
     items.push_back(Prefix(batch[(place + ahead) % batch.size()]).back());
   }
@@ -64,21 +72,22 @@ void Miner::AddSelfSupervised(std::span<const Example> batch, size_t place,
 
 std::vector<Example> Miner::HardNegatives(ItemIndex target, std::span<const Session> references) {
   std::vector<Example> negatives = Candidates(target, references);
-  if (negatives.size() > k_) {
-    if (similarity_ == nullptr) bleu_.SetReferences(references);
+  if (negatives.size() > options_.k) {
+    if (options_.similarity == nullptr) bleu_.SetReferences(references);
     Ranking ranked;
     for (const Example candidate : negatives) {
       const Session prefix = Prefix(candidate);
-      ranked.push_back(
-          {static_cast<ItemIndex>(ranked.size()),
-           similarity_ == nullptr ? bleu_.Score(prefix) : similarity_(references.front(), prefix)});
+      ranked.push_back({static_cast<ItemIndex>(ranked.size()),
+                        options_.similarity == nullptr
+                            ? bleu_.Score(prefix)
+                            : options_.similarity(references.front(), prefix)});
     }
-    KeepBest(k_, ranked);
+    KeepBest(options_.k, ranked);
     std::vector<Example> best;
     for (const ScoredItem& place : ranked) best.push_back(negatives[place.item]);
     return best;
   }
-  while (negatives.size() < k_) negatives.push_back(all_[Below(all_.size())]);
+  while (negatives.size() < options_.k) negatives.push_back(all_[Below(all_.size())]);
   return negatives;
 }
 
@@ -87,7 +96,7 @@ std::vector<Example> Miner::HardNegatives(ItemIndex target, std::span<const Sess
 std::vector<Example> Miner::Candidates(ItemIndex target, std::span<const Session> references) {
   const Session session = references.front();
   std::vector<Example> drawn;
-  for (size_t tries = 4 * k_; tries > 0 && drawn.size() < 2 * k_; --tries) {
+  for (size_t tries = 4 * options_.k; tries > 0 && drawn.size() < 2 * options_.k; --tries) {
     // An example that ends in the item, or a later one of its session that still reads it.
     const std::span<const Example> with_item = by_last_item_[session[Below(session.size())]];
     Example other = with_item[Below(with_item.size())];

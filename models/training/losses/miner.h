@@ -21,6 +21,16 @@ inline constexpr std::array kContrastiveSettings = {
     Setting{"tau", 0.2, 0.02, 10, false, "its temperature"},
 };
 
+struct ContrastiveOptions {
+  explicit ContrastiveOptions(const Settings& settings);
+
+  bool supervised;
+  float (*similarity)(Session, Session);  // Null for BLEU.
+  float beta;
+  size_t k;
+  float tau;
+};
+
 // The items that some examples are contrasted with.
 struct Contrasts {
   // For each example in turn: its last item, its positives, and then its negatives.
@@ -33,7 +43,7 @@ struct Contrasts {
 class Miner {
  public:
   // Sessions are read as their newest `events`. `history` must outlive this.
-  Miner(const History& history, const Settings& settings, size_t events, uint64_t seed);
+  Miner(const History& history, const ContrastiveOptions& options, size_t events, uint64_t seed);
 
   Contrasts Mine(std::span<const Example> examples);
 
@@ -53,9 +63,7 @@ class Miner {
 
   const History& history_;
   size_t events_;
-  size_t k_;
-  bool supervised_;
-  float (*similarity_)(Session, Session) = nullptr;  // Null for BLEU.
+  ContrastiveOptions options_;
   Bleu bleu_;
   std::mt19937_64 random_;
   std::vector<Example> all_;

@@ -6,7 +6,8 @@
 
 namespace spare {
 
-// What a log says about one item, whatever the session. Stored as it lies in memory.
+// What a log says about one item, whatever the session.  recommend/version_io.cc names the fields
+// too.
 struct ItemStatistics {
   float events;
   float log_events;

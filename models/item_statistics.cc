@@ -1,4 +1,4 @@
-#include "models/spare/item_statistics.h"
+#include "models/item_statistics.h"
 
 #include <cmath>
 

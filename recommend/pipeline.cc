@@ -1,0 +1,95 @@
+#include "recommend/pipeline.h"
+
+#include <algorithm>
+
+#include "absl/random/random.h"
+#include "core/status.h"
+#include "recommend/limits.h"
+#include "recommend/query.h"
+#include "recommend/recommender.h"
+#include "recommend/reply.h"
+#include "recommend/strategies.h"
+
+namespace spare {
+namespace {
+
+struct Pending {
+  Call* call;
+  std::unique_ptr<Selection> selection;
+  std::vector<const Source*> sources;  // One for each selected item.
+};
+
+std::string NewRequestId() {
+  thread_local absl::InsecureBitGen random;
+  return absl::StrCat(absl::Hex(absl::Uniform<uint64_t>(random), absl::kZeroPad16),
+                      absl::Hex(absl::Uniform<uint64_t>(random), absl::kZeroPad16));
+}
+
+// The calls have one strategy and one version.
+void Select(std::span<Pending> group, Checkpoint checkpoint) {
+  std::vector<Call*> calls;
+  std::vector<Selection*> selections;
+  for (const Source* source : StrategyFor(group.front().call->request)) {
+    calls.clear();
+    selections.clear();
+    for (const Pending& pending : group) {
+      if (!pending.call->status.ok() || pending.selection->full()) continue;
+      calls.push_back(pending.call);
+      selections.push_back(pending.selection.get());
+    }
+    if (calls.empty()) return;
+    const absl::Status status = source->fill(calls, selections, checkpoint);
+    for (Call* call : calls) call->status = status;
+    for (Pending& pending : group)
+      pending.sources.resize(pending.selection->ranking().size(), source);
+  }
+}
+
+absl::Status Conclude(const Pending& pending, Checkpoint checkpoint) {
+  Call& call = *pending.call;
+  Result& result = call.result;
+  result.request_id = NewRequestId();
+  result.items = pending.selection->ranking();
+  SPARE_RETURN_IF_ERROR(CheckReplySize(LeastReplyBytes(call)));
+  result.sources.reserve(result.items.size());
+  for (size_t place = 0; place < result.items.size(); ++place) {
+    const ItemIndex item = result.items[place].item;
+    const Source& source = *pending.sources[place];
+    result.sources.push_back(call.recommender->inventory().IsNew(item) ? v1::SOURCE_ATTRIBUTES
+                                                                       : source.label);
+    if (!call.request.explain) continue;
+    SPARE_RETURN_IF_ERROR(checkpoint());
+    result.reasons.push_back(source.explain(*call.recommender, pending.selection->query(), item));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+void Answer(Calls calls, Checkpoint checkpoint) {
+  SetTensorThreads(1);  // Callers use the cores by calling from several threads.
+  std::vector<Pending> all;
+  all.reserve(calls.size());
+  for (Call* call : calls) {
+    call->status.Update(checkpoint());
+    if (!call->status.ok()) continue;
+    absl::StatusOr<std::unique_ptr<Selection>> selection = StartSelection(*call, checkpoint);
+    call->status = selection.status();
+    if (selection.ok()) all.push_back({call, *std::move(selection)});
+  }
+  const auto group_of = [](const Pending& pending) {
+    return std::pair(&pending.call->recommender->model(),
+                     StrategyFor(pending.call->request).data());
+  };
+  for (auto first = all.begin(); first != all.end();) {
+    const auto end = std::partition(
+        first, all.end(),
+        [&, group = group_of(*first)](const Pending& other) { return group_of(other) == group; });
+    Select({std::exchange(first, end), end}, checkpoint);
+  }
+  for (const Pending& pending : all) {
+    if (pending.call->status.ok()) pending.call->status = Conclude(pending, checkpoint);
+  }
+}
+
+}  // namespace spare

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "spare/v1/recommender.pb.h"
+
+namespace spare {
+
+using Texts = std::vector<std::string_view>;
+
+// A request that is within the limits. recommender.proto says what each field means. The texts
+// point into the message that it was decoded from, which must outlive it.
+struct Request {
+  enum class Task : uint8_t { kRecommend, kRank };
+
+  struct Condition {
+    std::string_view attribute;
+    Texts any_of;
+    Texts none_of;
+    std::optional<double> min;
+    std::optional<double> max;
+  };
+  struct Boost {
+    Condition condition;
+    double factor;
+  };
+  struct Cap {
+    std::string_view attribute;
+    int max_per_value;
+  };
+
+  Task task = Task::kRecommend;
+  Texts session;
+  std::vector<Boost> boosts;
+  Texts return_attributes;
+  bool explain = false;
+  std::string_view routing_key;
+  std::string_view model_version;
+
+  // For kRecommend.
+  size_t k = 0;
+  bool include_session_items = false;
+  Texts excluded_ids;
+  std::vector<Condition> conditions;
+  std::vector<Cap> caps;
+
+  // For kRank.
+  Texts item_ids;
+};
+
+// Each gives InvalidArgument, naming the field, for a message that is past a limit or wrong
+// whatever the items are.
+absl::StatusOr<Request> Decode(const v1::RecommendRequest& message);
+absl::StatusOr<Request> Decode(const v1::RankRequest& message);
+
+}  // namespace spare

@@ -1,0 +1,28 @@
+#include "recommend/version.h"
+
+#include <numeric>
+
+#include "models/popularity.h"
+
+namespace spare {
+
+Version Version::Of(std::string_view model, Artifacts artifacts, const Catalog& catalog,
+                    const History& history) {
+  Version version = {.artifacts = std::move(artifacts)};
+  version.training.set_model(model);
+  if (version.artifacts.popular.empty())
+    version.artifacts.popular = RankByPopularity(history, kPopularRecency);
+  std::vector<ItemIndex> known(history.items());
+  std::iota(known.begin(), known.end(), 0);
+  version.catalog.trained = catalog.Select(known);
+  version.catalog.long_term_popularity = Popularity(history, kLongTermRecency);
+  return version;
+}
+
+absl::StatusOr<Version> ReadTrainingData(const Store& store, std::string_view name) {
+  return ReadVersion(store, name, [](std::string_view component) {
+    return component == "catalog" || component == "sessions";
+  });
+}
+
+}  // namespace spare

@@ -1,0 +1,228 @@
+// Turns a version into the store's components and back. Each Save has its Load beside it.
+
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "core/status.h"
+#include "models/nn/network_io.h"
+#include "recommend/version.h"
+
+namespace spare {
+namespace {
+
+// The fields of each record, in the order of its struct.
+constexpr std::string_view kScoredItem = "item:i32 score:f32";
+constexpr std::string_view kLink = "item:i32 strength:f32 together:u32 after:u32 before:u32";
+constexpr std::string_view kNeighbour = "item:i32 strength:f32 via:i32";
+constexpr std::string_view kAppearance = "session:i32 position:i32 weight:f32";
+constexpr std::string_view kItemStatistics =
+    "events:f32 log_events:f32 log_sessions:f32 log_season_sessions:f32 log_recent_sessions:f32 "
+    "log_latest_sessions:f32 return_rate:f32 stay_rate:f32 entry_rate:f32 exit_rate:f32 "
+    "first_seen:f32 last_seen:f32";
+
+template <typename Record>
+constexpr bool Describes(std::string_view fields) {
+  return sizeof(Record) == 4 * std::ranges::count(fields, ':');
+}
+static_assert(Describes<ScoredItem>(kScoredItem) && Describes<Link>(kLink) &&
+              Describes<Neighbour>(kNeighbour) && Describes<ItemStatistics>(kItemStatistics) &&
+              Describes<SessionKnnArtifacts::Appearance>(kAppearance));
+
+void SaveMessage(const std::string& name, const google::protobuf::Message& message, Component& to) {
+  to.PutBytes(name, message.GetTypeName(), message.SerializeAsString());
+}
+
+void LoadMessage(const std::string& name, Component& from, google::protobuf::Message& message) {
+  if (!message.ParseFromString(from.LoadTensor(name, message.GetTypeName()).owned))
+    from.Fail(name + " does not parse");
+}
+
+ItemVectors LoadVectors(const std::string& name, Component& from) {
+  const Tensor tensor = from.LoadTensor(name, "f32");
+  return {tensor.shape.back(), Component::ValuesOf<float>(tensor)};
+}
+
+std::vector<std::string> LoadWords(const std::string& name, Component& from) {
+  return absl::StrSplit(from.attributes[name], ' ', absl::SkipEmpty());
+}
+
+void Save(const Catalog& catalog, Component& to) {
+  store::v1::Catalog stored;
+  for (ItemIndex item = 0; item < catalog.size(); ++item) stored.add_item_ids(catalog.id(item));
+  for (const auto& [name, values] : catalog.attributes()) {
+    auto* attribute = stored.add_attributes();
+    attribute->set_name(name);
+    attribute->mutable_values()->Assign(values.begin(), values.end());
+  }
+  for (const ItemIndex item : catalog.unavailable().items()) stored.add_unavailable(item);
+  SaveMessage("items", stored, to);
+}
+
+void Load(Component& from, Catalog& catalog) {
+  store::v1::Catalog stored;
+  LoadMessage("items", from, stored);
+  catalog.Reserve(stored.item_ids().size());
+  for (const std::string& id : stored.item_ids()) catalog.Intern(id);
+  for (const auto& attribute : stored.attributes()) {
+    if (attribute.values().size() != catalog.size())
+      return from.Fail("its attributes do not fit its items");
+    catalog.AddAttribute(
+        {attribute.name(), {attribute.values().begin(), attribute.values().end()}});
+  }
+  ItemSet unavailable;
+  for (const uint32_t item : stored.unavailable()) {
+    if (item >= catalog.size()) return from.Fail("it hides an item that it lacks");
+    unavailable.Add(static_cast<ItemIndex>(item));
+  }
+  catalog.SetUnavailable(std::move(unavailable));
+}
+
+void Save(const Network& network, Component& to) {
+  to.PutBytes("torchscript", "torchscript", ToTorchScript(network));
+  to.PutBytes("weights", "safetensors", ToSafetensors(network));
+  to.attributes["switches"] = absl::StrJoin(network.switches, " ");
+}
+
+void Load(Component& from, Network& network) {
+  network.torchscript = from.LoadTensor("torchscript", "torchscript").owned;
+  const absl::Status read =
+      ReadSafetensors(from.LoadTensor("weights", "safetensors").owned, network);
+  if (!read.ok()) from.Fail(read.message());
+  network.switches = LoadWords("switches", from);
+}
+
+void Save(const RetrieverArtifacts& retriever, Component& to) {
+  Save(retriever.encoder, to);
+  to.SetNumber("events", static_cast<double>(retriever.events));
+  to.Put("item_vectors", "f32", retriever.vectors.values, retriever.vectors.dimensions);
+  if (const ItemVectors& side = retriever.side_vectors; side.size() > 0)
+    to.Put("side_vectors", "f32", side.values, side.dimensions);
+}
+
+void Load(Component& from, RetrieverArtifacts& retriever) {
+  Load(from, retriever.encoder);
+  retriever.events = static_cast<size_t>(from.LoadNumber("events"));
+  retriever.vectors = LoadVectors("item_vectors", from);
+  if (from.tensors.contains("side_vectors"))
+    retriever.side_vectors = LoadVectors("side_vectors", from);
+}
+
+void Save(const ClusterIndex& index, Component& to) {
+  to.Put("centres", "f32", index.centres.values, index.centres.dimensions);
+  to.PutRows("members", "i32", index.members);
+  to.SetNumber("probes", static_cast<double>(index.probes));
+}
+
+void Load(Component& from, ClusterIndex& index) {
+  index = {LoadVectors("centres", from), from.LoadRows<ItemIndex>("members", "i32"),
+           static_cast<size_t>(from.LoadNumber("probes"))};
+}
+
+void Save(const ItemGraph& graph, Component& to) {
+  to.PutRows("links", kLink, graph.links());
+  to.PutRows("neighbours", kNeighbour, graph.neighbours());
+}
+
+void Load(Component& from, ItemGraph& graph) {
+  graph = {from.LoadRows<Link>("links", kLink), from.LoadRows<Neighbour>("neighbours", kNeighbour)};
+}
+
+void Save(const RankerArtifacts& ranker, Component& to) {
+  Save(ranker.network, to);
+  to.attributes["features"] = absl::StrJoin(ranker.features, " ");
+  to.Put("item_statistics", kItemStatistics, ranker.item_statistics);
+}
+
+void Load(Component& from, RankerArtifacts& ranker) {
+  Load(from, ranker.network);
+  ranker.features = LoadWords("features", from);
+  ranker.item_statistics = from.Load<ItemStatistics>("item_statistics", kItemStatistics);
+}
+
+void Save(const ItemKnnArtifacts& knn, Component& to) {
+  to.Put("priors", "f32", knn.priors);
+  to.SetNumber("decay", knn.decay);
+}
+
+void Load(Component& from, ItemKnnArtifacts& knn) {
+  knn = {from.Load<float>("priors", "f32"), static_cast<float>(from.LoadNumber("decay"))};
+}
+
+void Save(const SessionKnnArtifacts& knn, Component& to) {
+  to.PutRows("appearances", kAppearance, knn.appearances);
+  to.PutRows("past", "i32", knn.past);
+  to.SetNumber("neighbours", static_cast<double>(knn.neighbours));
+  to.SetNumber("decay", knn.decay);
+  to.SetNumber("closeness", knn.closeness);
+}
+
+void Load(Component& from, SessionKnnArtifacts& knn) {
+  knn = {from.LoadRows<SessionKnnArtifacts::Appearance>("appearances", kAppearance),
+         from.LoadRows<ItemIndex>("past", "i32"),
+         static_cast<size_t>(from.LoadNumber("neighbours")),
+         static_cast<float>(from.LoadNumber("decay")),
+         static_cast<float>(from.LoadNumber("closeness"))};
+}
+
+// Calls `visit(name, part)` for each optional part of `artifacts`.
+void ForEachPart(auto& artifacts, const auto& visit) {
+  visit("retriever", artifacts.retriever);
+  if (artifacts.retriever) visit("index", artifacts.retriever->index);
+  visit("graph", artifacts.graph);
+  visit("ranker", artifacts.ranker);
+  visit("item_knn", artifacts.item_knn);
+  visit("session_knn", artifacts.session_knn);
+}
+
+}  // namespace
+
+absl::StatusOr<Components> ToComponents(const Version& version) {
+  return Catching("saving the version", [&]() -> absl::StatusOr<Components> {
+    Components all;
+    const CatalogSnapshot& catalog = version.catalog;
+    Save(catalog.trained, all["catalog"]);
+    if (catalog.listed_at != absl::InfinitePast()) {
+      Save(catalog.listing, all["listing"]);
+      const int64_t time = absl::ToUnixNanos(catalog.listed_at);
+      all["listing"].tensors["time"] = {
+          "i64", {1}, {reinterpret_cast<const char*>(&time), sizeof(time)}};
+    }
+    all["popularity"].Put("recent", kScoredItem, version.artifacts.popular);
+    all["popularity"].Put("long_term", "f32", catalog.long_term_popularity);
+    all["sessions"].PutRows("items", "i32", version.sessions.items());
+    SaveMessage("cases", version.self_test, all["self_test"]);
+    ForEachPart(version.artifacts, [&](const char* name, const auto& part) {
+      if (part) Save(*part, all[name]);
+    });
+    return all;
+  });
+}
+
+absl::StatusOr<Version> ReadVersion(const Store& store, std::string_view name,
+                                    absl::FunctionRef<bool(std::string_view)> wanted) {
+  SPARE_ASSIGN_OR_RETURN(StoredVersion stored, store.Read(name, wanted));
+  Components& all = stored.components;
+  Version version = {std::string(name), stored.manifest.training()};
+  CatalogSnapshot& catalog = version.catalog;
+  if (wanted("catalog")) Load(all["catalog"], catalog.trained);
+  if (all.contains("listing")) {
+    Load(all["listing"], catalog.listing);
+    for (const int64_t time : all["listing"].Load<int64_t>("time", "i64"))
+      catalog.listed_at = absl::FromUnixNanos(time);
+  }
+  if (wanted("popularity")) {
+    version.artifacts.popular = all["popularity"].Load<ScoredItem>("recent", kScoredItem);
+    catalog.long_term_popularity = all["popularity"].Load<float>("long_term", "f32");
+  }
+  if (wanted("sessions"))
+    version.sessions = Sessions(all["sessions"].LoadRows<ItemIndex>("items", "i32"));
+  if (wanted("self_test")) LoadMessage("cases", all["self_test"], version.self_test);
+  ForEachPart(version.artifacts, [&](const char* component, auto& part) {
+    if (all.contains(component)) Load(all[component], part.emplace());
+  });
+  for (const auto& [component, read] : all)
+    SPARE_RETURN_IF_ERROR(
+        WithContext(read.status(), absl::StrCat("version ", name, " is damaged: ", component)));
+  return version;
+}
+
+}  // namespace spare
