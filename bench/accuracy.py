@@ -29,7 +29,7 @@ PARTS = {
     "without the second stage": "second_stage=0",
     "without the second stage's graph": "ranker_graph=0",
     "without the graph in item vectors": "graph=none",
-    "without the catch-up's passes": "catch_up=0",
+    "without fine-tuning": "catch_up=0",
 }
 
 

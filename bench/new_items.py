@@ -60,7 +60,7 @@ def main(held_out: bool) -> None:
 
     # Each pair of neighbours counts once, since the test file has every prefix.
     lone = [e[-2:] for e in test if e[-2] in withheld and e[-1] != e[-2]]
-    exams = {
+    evaluation_sets = {
         "all examples": test,
         "examples without a withheld item": [e for e in test if withheld.isdisjoint(e)],
         "a withheld target that is not in the session": [
@@ -69,8 +69,8 @@ def main(held_out: bool) -> None:
         "a session of one withheld item": lone,
     }
     table = []
-    for number, (label, examples) in enumerate(exams.items()):
-        log = write(folder / f"exam-{number}.sessions", examples)
+    for number, (label, examples) in enumerate(evaluation_sets.items()):
+        log = write(folder / f"examples-{number}.sessions", examples)
         flags = ["--targets=last", "--k=20", "--threads=1", "--device=cpu"]
         results = [
             run_once(s / f"eval-{number}.json", "eval", log, "--store", s, *flags) for s in stores

@@ -62,7 +62,7 @@ struct Evaluation {
   std::vector<Outcome> discovery_outcomes;  // In the order of those examples.
 
   // Of those default replies, by cut-off: the share of the model's items that they show, and how
-  // much more often they show the evaluation_set's most wanted items than shoppers went to them.
+  // much more often they show the evaluation set's most wanted items than shoppers went to them.
   std::map<int, double> coverage;
   std::map<int, double> popularity_bias;
 

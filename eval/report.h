@@ -17,7 +17,7 @@ struct Findings {
 };
 
 // Returns one HTML page that needs no other file and runs no script. It asks `system` about a few
-// of the evaluation_set's sessions. Without a `record` it has no training curve, and ids in place
+// of the evaluation set's sessions. Without a `record` it has no training curve, and ids in place
 // of names.
 absl::StatusOr<std::string> RenderReport(const SystemUnderTest& system,
                                          const EvaluationSet& evaluation_set,

@@ -6,7 +6,7 @@
 
 namespace spare {
 
-// What a log says about one item, whatever the session.  recommend/version_io.cc names the fields
+// What a log says about one item, whatever the session. recommend/version_io.cc names the fields
 // too.
 struct ItemStatistics {
   float events;

@@ -40,7 +40,8 @@ void EncodeItem(const Call& call, size_t place, v1::RecommendedItem& reply) {
   const bool is_unknown = place < result.unknown_ids.size();
   reply.set_item_id(is_unknown ? result.unknown_ids[place]
                                : result.unavailable_ids[place - result.unknown_ids.size()]);
-  reply.set_score((result.items.empty() ? 0 : result.items.back().score) - (is_unknown ? 1 : 2));
+  const float unknown_score = (result.items.empty() ? 0 : result.items.back().score) - 1;
+  reply.set_score(is_unknown ? unknown_score : unknown_score - 1);
   reply.set_unknown(is_unknown);
   reply.set_unavailable(!is_unknown);
   if (const std::optional<ItemIndex> item = inventory.Find(reply.item_id()))

@@ -1,4 +1,7 @@
-"""Checks that each folder includes only from lower layers, and only its own heavy libraries."""
+"""Checks that each folder includes only from lower layers, and only its own heavy libraries.
+
+It also checks that no two headers define a type of one name, which the linker would mix up.
+"""
 
 import re
 import sys
@@ -71,5 +74,14 @@ def faults(path: str) -> Iterator[str]:
             yield f"{path}: only {' and '.join(LIBRARIES[library])} may include {library}/"
 
 
+def clashes(paths: list[str]) -> Iterator[str]:
+    homes: dict[str, str] = {}
+    for path in (path for path in paths if path.endswith(".h")):
+        for name in re.findall(r"^(?:class|struct) (\w+)[^;\n]*{", Path(path).read_text(), re.M):
+            if homes.setdefault(name, path) != path:
+                yield f"{path}: {homes[name]} defines {name} too"
+
+
 if __name__ == "__main__":
-    sys.exit("\n".join(fault for name in sys.argv[1:] for fault in faults(name)) or 0)
+    found = [fault for name in sys.argv[1:] for fault in faults(name)]
+    sys.exit("\n".join([*found, *clashes(sys.argv[1:])]) or 0)

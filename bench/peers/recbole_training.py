@@ -55,9 +55,9 @@ def main(name: str, split: Path, seconds: float) -> None:
     config = Config(model=name, dataset="shop", config_dict=settings)
     init_seed(1, False)
     torch.set_num_threads(1)
-    examples, questions = create_dataset(config).build()
+    examples, test_examples = create_dataset(config).build()
     batches = get_dataloader(config, "train")(config, examples, None, shuffle=True)
-    exam = get_dataloader(config, "test")(config, questions, None, shuffle=False)
+    test_loader = get_dataloader(config, "test")(config, test_examples, None, shuffle=False)
     trainer = get_trainer(config["MODEL_TYPE"], name)(config, get_model(name)(config, examples))
 
     spent, epoch, best = 0.0, 0, 0.0
@@ -65,7 +65,7 @@ def main(name: str, split: Path, seconds: float) -> None:
         start = time.process_time()
         trainer._train_epoch(batches, epoch)
         spent, epoch = spent + time.process_time() - start, epoch + 1
-        figures = trainer.evaluate(exam, load_best_model=False)
+        figures = trainer.evaluate(test_loader, load_best_model=False)
         result = {"epoch": epoch, "seconds": spent, "hit_rate": float(figures["hit@20"])}
         print(json.dumps(result | {"mrr": float(figures["mrr@20"])}), flush=True)
         if result["hit_rate"] < best:

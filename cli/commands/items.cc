@@ -71,7 +71,7 @@ class Items : public Command {
   }
 
   absl::Status Run() override {
-    SPARE_ASSIGN_OR_RETURN(const ItemTable table, ReadItemTable(path_, options_));
+    SPARE_ASSIGN_OR_RETURN(const ItemFeed table, ReadItemFeed(path_, options_));
     if (table.items.size() == 0) return BadInput(Printable(path_), " has no items");
     SPARE_ASSIGN_OR_RETURN(const auto client, client_.Connect());
     Batches batches;
@@ -97,7 +97,7 @@ class Items : public Command {
 
  private:
   // An empty cell changes nothing.
-  v1::ItemUpdate UpdateOf(const ItemTable& table, ItemIndex item) const {
+  v1::ItemUpdate UpdateOf(const ItemFeed& table, ItemIndex item) const {
     v1::ItemUpdate update;
     update.set_item_id(table.items.id(item));
     if (table.marked_available.Contains(item)) update.set_available(true);
@@ -110,7 +110,7 @@ class Items : public Command {
   }
 
   // Returns how many of the server's items the table lacks.
-  absl::StatusOr<size_t> UnlistOthers(const ItemTable& table, const Client& client,
+  absl::StatusOr<size_t> UnlistOthers(const ItemFeed& table, const Client& client,
                                       Batches& batches) const {
     size_t known = 0;
     size_t absent = 0;

@@ -105,7 +105,7 @@ class ItemRows : public RowSink {
     return place.Error(absl::StrCat(reason, ": ", detail));
   }
 
-  ItemTable Finish() {
+  ItemFeed Finish() {
     for (Attribute& attribute : attributes_) {
       attribute.values.resize(table_.items.size());
       table_.items.AddAttribute(std::move(attribute));
@@ -117,7 +117,7 @@ class ItemRows : public RowSink {
 
  private:
   const std::string& id_column_;
-  ItemTable table_;
+  ItemFeed table_;
   std::deque<Attribute> attributes_;
   absl::flat_hash_map<std::string, size_t> places_;  // Of those, by name in lower case.
   ItemSet unavailable_;
@@ -132,7 +132,7 @@ class ItemRows : public RowSink {
 // For each of a log's items, its place in the table.
 using Matches = std::vector<std::optional<ItemIndex>>;
 
-absl::Status CheckMatches(const ItemTable& table, const Matches& matches, const EventLog& log) {
+absl::Status CheckMatches(const ItemFeed& table, const Matches& matches, const EventLog& log) {
   const Session events = log.sessions.events();
   const auto is_missing = [&](ItemIndex item) { return !matches[item].has_value(); };
   const size_t matched = events.size() - std::ranges::count_if(events, is_missing);
@@ -168,7 +168,7 @@ void CopyAttributes(Catalog& listed, const Matches& matches, Catalog& catalog) {
 
 }  // namespace
 
-absl::StatusOr<ItemTable> ReadItemTable(const std::string& path, const ItemFileOptions& options) {
+absl::StatusOr<ItemFeed> ReadItemFeed(const std::string& path, const ItemFileOptions& options) {
   SPARE_ASSIGN_OR_RETURN(const std::vector<std::string> files, ListFiles({&path, 1}));
   ItemRows rows(options.id_column);
   absl::Time saved_at = absl::Now();
@@ -179,13 +179,13 @@ absl::StatusOr<ItemTable> ReadItemTable(const std::string& path, const ItemFileO
     return absl::OkStatus();
   };
   SPARE_RETURN_IF_ERROR(ReadEach(files, read).status());
-  ItemTable table = rows.Finish();
+  ItemFeed table = rows.Finish();
   table.saved_at = saved_at;
   return table;
 }
 
 absl::Status ReadItemFile(const std::string& path, const ItemFileOptions& options, EventLog& log) {
-  SPARE_ASSIGN_OR_RETURN(ItemTable table, ReadItemTable(path, options));
+  SPARE_ASSIGN_OR_RETURN(ItemFeed table, ReadItemFeed(path, options));
   Matches matches;
   ItemSet unavailable;
   for (ItemIndex item = 0; item < log.catalog.size(); ++item) {

@@ -14,7 +14,7 @@ struct ItemFileOptions {
   std::string encoding;
 };
 
-struct ItemTable {
+struct ItemFeed {
   Catalog items;
   ItemSet marked_available;  // Outright. An empty cell is in neither this nor items.unavailable().
   std::string id_column;
@@ -23,7 +23,7 @@ struct ItemTable {
 
 // Reads a table with an id column and any attributes. An unreadable row is an error, since it would
 // hide a product.
-absl::StatusOr<ItemTable> ReadItemTable(const std::string& path, const ItemFileOptions& options);
+absl::StatusOr<ItemFeed> ReadItemFeed(const std::string& path, const ItemFileOptions& options);
 
 // Gives the log's items the attributes in such a table, over any that the log gave. Items that it
 // lacks or marks as unavailable become so, and all others available.

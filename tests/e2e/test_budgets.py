@@ -24,9 +24,9 @@ def server(shop, tmp_path_factory):
     with serving(shop / "store", *flags) as running:
         for text, name in [("x" * 2300, "text"), ("<" * 20000, "markup")]:
             attributes = {"tags": "a1", name: text}
-            running.call(
-                "update-items", items=[{"item_id": i, "attributes": attributes} for i in NEW]
-            )
+            for half in [NEW[:500], NEW[500:]]:
+                items = [{"item_id": i, "attributes": attributes} for i in half]
+                running.call("update-items", items=items)
         yield running
 
 

@@ -19,7 +19,7 @@ def test_train_reports_what_it_published(shop, tmp_path):
         "item-knn",
         "session-knn",
     ]
-    assert err.index("item 'item_id'") < err.index("encoder  100%") and "\r" not in err
+    assert err.index("item 'item_id'") < err.index("encoder     100%") and "\r" not in err
     assert spare_json("models", "list", "--store", tmp_path)["current"] == result["version"]
     assert (
         spare_json("models", "show", "--store", tmp_path)["training"]["seconds"]
@@ -51,7 +51,7 @@ def test_a_terminal_gets_a_progress_bar(shop, tmp_path):
         with pytest.raises(OSError):  # The end of a terminal's output.
             while True:
                 shown += os.read(ours, 65536)
-    assert b"\rencoder  [==" in shown
+    assert b"\rencoder     [==" in shown
 
 
 def test_ids_survive_the_whole_way(shop):

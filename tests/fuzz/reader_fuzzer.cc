@@ -32,7 +32,7 @@ void Read(std::string_view bytes) {
   absl::StatusOr<EventLog> log = ReadEventLog({&path, 1}, options);
   CheckRefusal(log.status());
   if (!log.ok()) {
-    CheckRefusal(ReadItemTable(path, {}).status());
+    CheckRefusal(ReadItemFeed(path, {}).status());
     return;
   }
   size_t rows = log->sessions.events().size();

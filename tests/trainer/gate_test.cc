@@ -188,7 +188,8 @@ TEST_F(Nights, WithoutTimesOneComparisonIsSkippedAndTheOtherStillHolds) {
 TEST_F(Nights, WithTooLittleDataItSaysSo) {
   const Trained trained = Must(Train({.one_session_in = 50}));
   EXPECT_TRUE(trained.is_current);
-  EXPECT_THAT(trained.training.verdict().notes(), Contains(HasSubstr("too little data")));
+  EXPECT_THAT(trained.training.verdict().notes(),
+              Contains(HasSubstr("too little validation data")));
 }
 
 }  // namespace
