@@ -79,15 +79,17 @@ void Grow(const Store& from, size_t items, bool shuffled, const Store& to) {
     log.sessions.Add({session});
   }
 
-  auto& [retriever, graph, ranker, item_knn, session_knn, popular] = Grown::artifacts =
-      std::move(version.artifacts);
+  Grown::artifacts = std::move(version.artifacts);
+  auto& retriever = Grown::artifacts.retriever;
+  auto& graph = Grown::artifacts.graph;
+  auto& ranker = Grown::artifacts.ranker;
   ABSL_CHECK(retriever && graph && ranker);
   retriever->vectors = GrowVectors(retriever->vectors, copies, shuffled);
   graph = ItemGraph(Repeat(graph->links(), copies), Repeat(graph->neighbours(), copies));
   std::vector<ItemStatistics>& statistics = ranker->item_statistics;
   for (size_t item = catalog.size(); item < log.catalog.size(); ++item)
     statistics.push_back(statistics[item % catalog.size()]);
-  popular.clear();
+  Grown::artifacts.popular.clear();
 
   Architecture architecture = Architectures().front();
   architecture.make_learner = [](const LearnerOptions& /*options*/) -> std::unique_ptr<Learner> {

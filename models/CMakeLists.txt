@@ -3,5 +3,5 @@ spare_library(models
   PRIVATE hwy::hwy nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX torch)
 # No caller reads errno, and without it a root is one instruction.
 target_compile_options(spare_models PRIVATE -fno-math-errno)
-spare_embed(spare_models spare/encoder.torchscript spare/ranker.torchscript
-  srgnn/srgnn.torchscript)
+file(GLOB_RECURSE scripts CONFIGURE_DEPENDS *.torchscript)
+spare_embed(spare_models ${scripts})

@@ -20,7 +20,7 @@ namespace spare {
 
 // A request in a model's terms. It owns nothing large, so it is cheap to copy.
 struct Query {
-  Session session;  // Never empty.
+  Session session;  // Never empty when a model gets it.
   size_t k = 0;
   ItemMask mask;
   std::span<const Boost> boosts;
@@ -75,7 +75,7 @@ class Learner {
 // All that the rest of the program knows about a kind of model.
 struct Architecture {
   std::string_view name;
-  bool is_baseline;
+  bool is_baseline;  // If so, every validation trains it too, without LearnerOptions::catalog.
   std::vector<Setting> settings;
   std::unique_ptr<Learner> (*make_learner)(const LearnerOptions& options);
 

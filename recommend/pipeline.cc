@@ -16,7 +16,7 @@ namespace {
 struct Pending {
   Call* call;
   std::unique_ptr<Selection> selection;
-  std::vector<const Source*> sources;  // One for each selected item.
+  std::vector<const ItemSource*> sources;  // One for each selected item.
 };
 
 std::string NewRequestId() {
@@ -29,7 +29,7 @@ std::string NewRequestId() {
 void Select(std::span<Pending> group, Checkpoint checkpoint) {
   std::vector<Call*> calls;
   std::vector<Selection*> selections;
-  for (const Source* source : StrategyFor(group.front().call->request)) {
+  for (const ItemSource* source : StrategyFor(group.front().call->request)) {
     calls.clear();
     selections.clear();
     for (const Pending& pending : group) {
@@ -54,7 +54,7 @@ absl::Status Conclude(const Pending& pending, Checkpoint checkpoint) {
   result.sources.reserve(result.items.size());
   for (size_t place = 0; place < result.items.size(); ++place) {
     const ItemIndex item = result.items[place].item;
-    const Source& source = *pending.sources[place];
+    const ItemSource& source = *pending.sources[place];
     result.sources.push_back(call.recommender->inventory().IsNew(item) ? v1::SOURCE_ATTRIBUTES
                                                                        : source.label);
     if (!call.request.explain) continue;

@@ -124,8 +124,8 @@ Reason ExplainPopular(const Recommender& recommender, const Query& /*query*/, It
 
 }  // namespace
 
-const Source kContentNeighboursSource = {FillFromNeighbours, ExplainNeighbour, v1::SOURCE_MODEL};
-const Source kModelSource = {FillFromModel, ExplainByModel, v1::SOURCE_MODEL};
-const Source kPopularSource = {FillFromPopular, ExplainPopular, v1::SOURCE_POPULAR};
+const ItemSource kColdStartSource = {FillFromNeighbours, ExplainNeighbour, v1::SOURCE_MODEL};
+const ItemSource kModelSource = {FillFromModel, ExplainByModel, v1::SOURCE_MODEL};
+const ItemSource kPopularSource = {FillFromPopular, ExplainPopular, v1::SOURCE_POPULAR};
 
 }  // namespace spare

@@ -8,9 +8,13 @@
 // Where a reply's items can come from. A strategy is a list of these.
 namespace spare {
 
-struct Source {
+struct ItemSource {
   // Adds items to selections that are not yet full, until they are or it has no more. They are all
   // for one version, which `calls` name, and are in the same order. An error fails them all.
+  //
+  // For each selection it calls NextQuery, ranks items that the query's mask allows with its boosts
+  // added, and gives them to Take. The query's session may be empty. FillFromPopular is a short
+  // example.
   absl::Status (*fill)(Calls calls, std::span<Selection* const> selections, Checkpoint checkpoint);
 
   Reason (*explain)(const Recommender& recommender, const Query& query, ItemIndex item);
@@ -19,12 +23,12 @@ struct Source {
 };
 
 // For a session of only new products, the products most like them. A model has nothing else to go
-// on, and its blend of them would blur them.
-extern const Source kContentNeighboursSource;
+// on, and its blend of them would blur them. It must be a strategy's first source.
+extern const ItemSource kColdStartSource;
 
-extern const Source kModelSource;
+extern const ItemSource kModelSource;
 
 // Recently popular items, and then new ones.
-extern const Source kPopularSource;
+extern const ItemSource kPopularSource;
 
 }  // namespace spare

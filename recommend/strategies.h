@@ -10,11 +10,13 @@ namespace spare {
 
 // A way to answer one of a shop's questions: the sources to take items from, in order, until the
 // reply is full. Rules, explanations and encoding are the same for all.
-using Strategy = std::span<const Source* const>;
+//
+// A stored version's self-test replays plain requests, so changing their strategy would stop old
+// versions from loading.
+using Strategy = std::span<const ItemSource* const>;
 
 inline Strategy StrategyFor(const Request& request) {
-  static constexpr std::array kNextItem = {&kContentNeighboursSource, &kModelSource,
-                                           &kPopularSource};
+  static constexpr std::array kNextItem = {&kColdStartSource, &kModelSource, &kPopularSource};
   static constexpr std::array kRankList = {&kModelSource, &kPopularSource};
   return request.task == Request::Task::kRank ? Strategy(kRankList) : Strategy(kNextItem);
 }

@@ -163,14 +163,16 @@ void Load(Component& from, SessionKnnArtifacts& knn) {
          static_cast<float>(from.LoadNumber("closeness"))};
 }
 
-// Calls `visit(name, part)` for each optional part of `artifacts`.
+// Calls `visit(name, part)` for each optional part of `artifacts`. A new member of Artifacts stops
+// this from compiling until it is named here.
 void ForEachPart(auto& artifacts, const auto& visit) {
-  visit("retriever", artifacts.retriever);
-  if (artifacts.retriever) visit("index", artifacts.retriever->index);
-  visit("graph", artifacts.graph);
-  visit("ranker", artifacts.ranker);
-  visit("item_knn", artifacts.item_knn);
-  visit("session_knn", artifacts.session_knn);
+  auto& [retriever, graph, ranker, item_knn, session_knn, popular] = artifacts;
+  visit("retriever", retriever);
+  if (retriever) visit("index", retriever->index);
+  visit("graph", graph);
+  visit("ranker", ranker);
+  visit("item_knn", item_knn);
+  visit("session_knn", session_knn);
 }
 
 }  // namespace

@@ -135,6 +135,9 @@ Recommender::Shared Reloader::Get(const std::string& version, const Serving& ser
   if (Recommender::Shared served = serving.Find(version)) return served;
   const absl::Time start = absl::Now();
   if (failures_.contains(version) && start < failures_[version].retry_at) return nullptr;
+  for (const Recommender::Shared& served : {serving.current, serving.canary}) {
+    if (served != nullptr) store_.KeepCopy(served->name());
+  }
   const absl::StatusOr<Recommender::Shared> loaded = Load(store_, version);
   if (!loaded.ok()) {
     ReleaseMemory();

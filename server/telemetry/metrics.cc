@@ -102,7 +102,7 @@ struct Metrics::Instruments {
       Register(prometheus::BuildCounter(), "spare_item_updates_total", "Live updates of an item.")
           .Add({});
   Counter& unlogged = Register(prometheus::BuildCounter(), "spare_shown_log_dropped_total",
-                               "Replies that are missing from the log of what was shown.")
+                               "Replies that are missing from the impression log.")
                           .Add({});
   Gauge& up_to_date = Register(prometheus::BuildGauge(), "spare_model_up_to_date",
                                "1 if the versions in service are those that the store points to.")

@@ -189,15 +189,11 @@ class BucketMedium : public Medium {
     return absl::OkStatus();
   }
 
-  // Drops the copies that were read longest ago, but none that is in service.
+  // Drops the copies that were used longest ago.
   absl::Status MakeRoom(Writer& local) const {
     std::vector<fs::directory_entry> copies(fs::directory_iterator(copies_ / kVersionsFolder), {});
-    const Pointers pointers = Store(copies_).PeekAtPointers().value_or(Pointers());
-    std::ranges::sort(copies, std::greater(), [&](const fs::directory_entry& copy) {
-      const fs::path name = copy.path().filename();
-      return std::pair(name == pointers.current() || name == pointers.canary(),
-                       copy.last_write_time());
-    });
+    std::ranges::sort(copies, std::greater(),
+                      [](const auto& copy) { return copy.last_write_time(); });
     for (size_t i = kCopies - 1; i < copies.size(); ++i)
       SPARE_RETURN_IF_ERROR(local.Remove(copies[i].path().filename()));
     return absl::OkStatus();

@@ -37,12 +37,12 @@ absl::Status RollBack(Pointers& pointers) {
 }
 
 absl::Status SetCanary(const std::string& version, double percent, Pointers& pointers) {
+  if (pointers.current().empty())
+    return BadInput("there is no current version, and so can be no canary");
   if (percent == 0) {
     EndCanary(pointers);
     return absl::OkStatus();
   }
-  if (pointers.current().empty())
-    return BadInput("there is no current version to set a canary beside");
   if (version == pointers.current())
     return BadInput("version ", version, " is current, so it cannot be the canary");
   pointers.set_canary(version);

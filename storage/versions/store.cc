@@ -58,6 +58,13 @@ std::optional<Store> Store::Copies() const {
   return Store(CopiesOf(location_));
 }
 
+void Store::KeepCopy(std::string_view version) const {
+  std::error_code there_is_none;
+  if (IsInBucket())
+    std::filesystem::last_write_time(CopiesOf(location_) / kVersionsFolder / version,
+                                     std::filesystem::file_time_type::clock::now(), there_is_none);
+}
+
 absl::Status Store::Prepare() const {
   SPARE_RETURN_IF_ERROR(Catching("cannot prepare the store", [&] { return medium_->Create(); }));
   return PeekAtPointers().status();

@@ -49,6 +49,9 @@ class Store {
   // Those copies, with the pointers as they were last read. None for a folder.
   std::optional<Store> Copies() const;
 
+  // Has the copy of this version kept ahead of those that were only read.
+  void KeepCopy(std::string_view version) const;
+
   // Creates the folder if need be and checks that it can be written, so that a trainer can fail
   // before it spends time.
   absl::Status Prepare() const;

@@ -1,4 +1,5 @@
 import gzip
+import hashlib
 import io
 import json
 import signal
@@ -142,3 +143,20 @@ def test_canaries_do_not_push_out_the_copy_of_the_current_version(shop, storage,
             wait_until(lambda name=canary: name in json.dumps(server.call("get-model")))
     copies = {path.name for path in (tmp_path / "cache").glob("spare/stores/*/versions/*")}
     assert len(copies) == 4 and {current, canary} <= copies
+
+
+def test_versions_that_do_not_load_do_not_push_out_the_copy_in_service(shop, storage, tmp_path):
+    store = "s3://shop/unloadable"
+    current = publish(shop, store)
+    with serving(store) as server:
+        for _ in range(5):
+            server.process.send_signal(signal.SIGSTOP)
+            later = publish(shop, store)
+            path = f"shop/unloadable/versions/{later}/manifest"
+            manifest = storage.read(f"{path}.json").replace(b'"item-knn"', b'"of a later release"')
+            storage.write(f"{path}.json", manifest)
+            digest = hashlib.sha256(manifest).hexdigest()
+            storage.write(f"{path}.sha256", f"{digest}  manifest.json\n".encode())
+            server.process.send_signal(signal.SIGCONT)
+            wait_until(lambda name=later: f"version {name}: there is no model" in server.log())
+    assert list((tmp_path / "cache").glob(f"spare/stores/*/versions/{current}"))

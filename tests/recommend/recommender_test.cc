@@ -213,7 +213,8 @@ std::vector<TestTraining> AllTrainings() {
   std::vector<TestTraining> trainings = {{.settings = {"second_stage=0", "epochs=1"}},
                                          {"spare-paper", {"second_stage=1", "epochs=0.5"}}};
   for (const Architecture& architecture : Architectures()) {
-    const bool is_slow = !architecture.is_baseline && architecture.name != "spare";
+    const bool is_slow = std::ranges::count(architecture.settings, "epochs", &Setting::name) > 0 &&
+                         architecture.name != "spare";
     trainings.push_back({std::string(architecture.name), is_slow ? Ids{"epochs=0.5"} : Ids{}});
   }
   return trainings;

@@ -164,6 +164,15 @@ TEST_F(Stores, AfterARollbackNewVersionsWaitForAPromotion) {
   EXPECT_EQ(Must(store_.ChangePointers(RollBack)).current(), held.version);
 }
 
+TEST_F(Stores, WithoutACurrentVersionNoCanaryIsSetOrEndedAndTheStoreStaysWhole) {
+  const std::string version = Must(store_.Publish({}, {}, false)).version;
+  for (const double percent : {0, 5}) {
+    const auto set = [&](Pointers& pointers) { return SetCanary(version, percent, pointers); };
+    EXPECT_THAT(store_.ChangePointers(set).status(), IsBadInput("no current version"));
+    ASSERT_OK(store_.Prepare());
+  }
+}
+
 TEST_F(Stores, PruningSparesTheCurrentVersionTheCanaryAndTheRollbackTarget) {
   Ids versions = {Publish(), Publish(), Publish(), Publish()};
   for (int i = 0; i < 3; ++i) versions.push_back(Must(store_.Publish({}, {}, false)).version);
