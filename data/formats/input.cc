@@ -139,7 +139,7 @@ absl::StatusOr<size_t> ReadEach(std::span<const std::string> files,
                                 absl::FunctionRef<absl::Status(const std::string&)> read) {
   size_t empty = 0;
   for (const std::string& file : files) {
-    const absl::Status status = read(file);
+    absl::Status status = read(file);
     if (status.ok()) continue;
     if (!HasCause(status, Cause::kEmptyFile) || ++empty == files.size()) return status;
   }

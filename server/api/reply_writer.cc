@@ -74,7 +74,8 @@ absl::Status ReplyWriter::Append(const google::protobuf::Message& message, Check
                                  Pieces& pieces) {
   SPARE_RETURN_IF_ERROR(CheckReplySize(protobuf_bytes_ += message.ByteSizeLong()));
   const auto take = [&](std::string_view bytes) {
-    if (encoding_ == Encoding::kJson && (json_bytes_ += bytes.size()) > kMaxJsonBytes)
+    if (encoding_ == Encoding::kJson &&
+        json_bytes_.fetch_add(bytes.size()) + bytes.size() > kMaxJsonBytes)
       return BadInput("the reply would be over ", kMaxJsonBytes >> 20,
                       " MiB as JSON; ask for fewer items or attributes in a call");
     SPARE_RETURN_IF_ERROR(memory_.Add(bytes.size()));

@@ -34,7 +34,7 @@ class MemoryBudget {
     // Fails with ResourceExhausted, having reserved nothing more, if there is no room.
     absl::Status Add(size_t bytes) {
       const size_t limit = (held_ += bytes) > kSmallCall ? kForLargeCalls : kForAllCalls;
-      if ((counts_->used += bytes) <= limit) return absl::OkStatus();
+      if (counts_->used.fetch_add(bytes) + bytes <= limit) return absl::OkStatus();
       Release(bytes);
       return absl::ResourceExhaustedError("other calls hold all the memory that calls may use");
     }

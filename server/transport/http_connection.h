@@ -8,7 +8,7 @@
 #include "server/transport/http_routes.h"
 
 namespace boost::asio::ssl {
-class context;
+class context;  // NOLINT(readability-identifier-naming)
 }
 
 namespace spare {

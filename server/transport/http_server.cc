@@ -85,6 +85,7 @@ class HttpListener : public Listener {
         shared_{api, routes_, options_, tls_ ? &*tls_ : nullptr},
         loops_(loops) {}
 
+  // NOLINTNEXTLINE(bugprone-exception-escape): Asio throws here only if memory has run out.
   ~HttpListener() override {
     StopBy(absl::UnixEpoch());
     for (EventLoop& loop : loops_) loop.thread.join();

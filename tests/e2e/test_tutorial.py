@@ -18,7 +18,9 @@ def test_the_tutorial_works_as_written(tmp_path):
     script = "".join(re.findall(r"^```sh\n(.*?)^```", text, re.DOTALL | re.MULTILINE))
     with ExitStack() as held:
         sockets = [held.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(3)]
-        ports = dict(zip(["8080", "8000", "50051"], [str(s.getsockname()[1]) for s in sockets]))
+        ports = dict(
+            zip(["8080", "8000", "50051"], [str(s.getsockname()[1]) for s in sockets], strict=True)
+        )
     script = re.sub("|".join(ports), lambda port: ports[port[0]], script)
     program = Path(os.environ["PROGRAM_UNDER_TEST"])
     env = ENVIRONMENT | {

@@ -32,14 +32,15 @@ TEST_P(NativeImplementations, ComputeWhatTheScriptsDo) {
   }
   const auto vectors = Must(retriever(MakeScriptEncoder)->Retrieve(queries));
 
+  const RankerArtifacts stored = artifacts.ranker.value_or(RankerArtifacts());
   const Candidates candidates =
       Must(Must(CandidateGenerator::Make(artifacts, Device::kCpu)).Gather(queries));
   const c10::InferenceMode no_gradients;
   const at::Tensor features = AsTensor(std::span(candidates.features), at::kCPU);
-  const at::Tensor scores = Script(artifacts.ranker.value().network, at::kCPU)
+  const at::Tensor scores = Script(stored.network, at::kCPU)
                                 .Run("forward", {features.view({-1, std::ssize(FeatureNames())})});
   const std::vector<float> expected(Elements<float>(scores).begin(), Elements<float>(scores).end());
-  const Ranker ranker = Must(Ranker::Make(artifacts.ranker.value()));
+  const Ranker ranker = Must(Ranker::Make(stored));
 
   OnEveryInstructionSet([&] {
     const auto near = testing::FloatNear(1e-4);

@@ -126,7 +126,7 @@ TEST(Batcher, ACallThatWouldWaitTooLongIsRefused) {
     return batcher.Submit({.calls = {Call()},
                            .deadline = absl::FromUnixSeconds(seconds) + allowed,
                            .max_wait = max_wait,
-                           .done = [](auto...) {}});
+                           .done = [](const auto&...) {}});
   };
   ASSERT_OK(submit(absl::Hours(1)));
   while (seconds == 0) std::this_thread::yield();
