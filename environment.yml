@@ -22,6 +22,7 @@ dependencies:
   - libarrow=24
   - libparquet=24
   - libiconv
+  - expat
   - libboost-headers=1.91
   - libopentelemetry-cpp=1.27
   - cli11

@@ -65,7 +65,7 @@ class Grown : public Learner {
 
 void Grow(const Store& from, size_t items, bool shuffled, const Store& to) {
   Version version = ReadVersion(from, from.Current().value()).value();
-  const Catalog& catalog = version.catalog.trained;
+  const Catalog& catalog = version.items;
   const size_t copies = (items + catalog.size() - 1) / catalog.size();
   EventLog log;
   for (size_t item = 0; item < copies * catalog.size(); ++item)

@@ -19,7 +19,7 @@ constexpr int kRate = 1000;
 constexpr int kSenders = 8;
 
 int Feed(const Client& client, int seconds, int in_call) {
-  const absl::StatusOr<v1::ListItemsResponse> page = client.ListItems("");
+  const absl::StatusOr<v1::ListItemsResponse> page = client.ListItems({});
   if (!page.ok()) return 1;
   std::atomic<int> next = 0;
   std::atomic<bool> failed = false;

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "core/item.h"
 #include "core/item_set.h"
 
@@ -18,9 +19,9 @@ class AttributeColumn {
  public:
   using Changes = std::vector<std::pair<ItemIndex, std::string_view>>;
 
-  explicit AttributeColumn(std::string name) : name_(std::move(name)) {}
+  explicit AttributeColumn(std::string name, bool is_indexed = true);
 
-  // Each item may appear once.
+  // Each item may appear once. The texts may be this column's own.
   void Set(Changes changes);
 
   const std::string& name() const { return name_; }
@@ -33,13 +34,27 @@ class AttributeColumn {
   // Empty if the item lacks the attribute.
   std::string_view Text(ItemIndex item) const;
 
+  // The same for all ways to write one value, such as "15" and "15.00 USD", or "A>B" and "A > B".
+  uint64_t KeyOf(std::string_view value) const;
+  ItemSet WithKeys(std::vector<uint64_t> wanted) const;
+
+  // A category path also matches those below it.
   ItemSet WithAnyOf(std::span<const std::string_view> values) const;
+
+  // Of numbers, and of dates as Unix seconds.
   ItemSet Between(double min, double max) const;
+
+  ItemSet inherited;  // The items whose text is their parent's. For its owner to keep.
 
  private:
   struct Page;
 
+  // Returns the key of `value`, and gives `ancestor` that of each path above it.
+  uint64_t KeyOf(std::string_view value, absl::FunctionRef<void(uint64_t)> ancestor) const;
+
   std::string name_;
+  bool is_indexed_;
+  bool is_category_;
   std::vector<std::shared_ptr<const Page>> pages_;  // Null where no item has the attribute.
   size_t values_ = 0;
   size_t numbers_ = 0;

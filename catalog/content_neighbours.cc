@@ -8,6 +8,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
+#include "search/kernels.h"
 
 namespace spare {
 namespace {
@@ -51,40 +52,66 @@ std::vector<Term> TermsOf(std::string_view attribute, std::string_view text) {
 
 }  // namespace
 
-ContentNeighbours::ContentNeighbours(const Catalog& catalog, std::span<const float> popularity)
-    : popularity_(popularity) {
-  for (const auto& [name, values] : catalog.attributes()) {
-    for (ItemIndex item = 0; item < catalog.size(); ++item) {
-      for (const Term& term : TermsOf(name, values[item])) holders_.push_back({term.hash, item});
+ContentNeighbours::ContentNeighbours(
+    std::span<const std::shared_ptr<const AttributeColumn>> columns,
+    std::span<const float> popularity) {
+  Ranking by_popularity;
+  for (ItemIndex item = 0; item < popularity.size(); ++item) {
+    log_popularity_.push_back(LogOdds(popularity[item]));
+    by_popularity.push_back({item, popularity[item]});
+  }
+  std::ranges::sort(by_popularity, BestFirst());
+  std::vector<size_t> counts;
+  std::vector<std::pair<uint32_t, ItemIndex>> kept;
+  for (const auto& column : columns) {
+    for (const ScoredItem& scored : by_popularity) {
+      for (const Term& term : TermsOf(column->name(), column->Text(scored.item))) {
+        const uint32_t place = places_.try_emplace(term.hash, counts.size()).first->second;
+        counts.resize(places_.size());
+        if (++counts[place] <= kHoldersOfTerm) kept.emplace_back(place, scored.item);
+      }
     }
   }
-  std::ranges::sort(holders_, [&](const Holder& a, const Holder& b) {
-    if (a.term != b.term) return a.term < b.term;
-    return BestFirst()({a.item, popularity[a.item]}, {b.item, popularity[b.item]});
+  for (const size_t count : counts)
+    rarities_.push_back(
+        std::log(static_cast<float>(popularity.size() + 2) / static_cast<float>(count + 1)));
+  holders_ = GroupIntoRows<ItemIndex>(counts.size(), [&](const auto& emit) {
+    for (const auto& [place, item] : kept) emit(place, item);
   });
 }
 
-Ranking ContentNeighbours::Of(const Attributes& attributes) const {
-  absl::flat_hash_map<ItemIndex, float> shared;
-  float most = 0;
+std::shared_ptr<const Ranking> ContentNeighbours::Of(const Attributes& attributes,
+                                                     Cache& cache) const {
+  std::vector<uint64_t> key;
+  std::vector<std::pair<uint32_t, float>> terms;
   for (const auto& [name, text] : attributes) {
     for (const Term& term : TermsOf(name, text)) {
-      const std::span<const Holder> holders =
-          std::ranges::equal_range(holders_, term.hash, {}, &Holder::term);
-      const float rarity = std::log(static_cast<float>(popularity_.size() + 2) /
-                                    static_cast<float>(holders.size() + 1));
-      for (const Holder& holder : holders.first(std::min(holders.size(), kHoldersOfTerm)))
-        most = std::max(most, shared[holder.item] += term.weight * rarity);
+      const auto found = places_.find(term.hash);
+      if (found == places_.end()) continue;
+      terms.emplace_back(found->second, term.weight * rarities_[found->second]);
+      key.push_back(2 * uint64_t{found->second} + (term.weight == 1 ? 1 : 0));
     }
   }
-  Ranking neighbours;
-  for (const auto [item, sum] : shared) {
-    if (sum >= kLeastShare * most)
-      neighbours.push_back({item, kSharpness * (sum / most - 1) + LogOdds(popularity_[item])});
+  std::shared_ptr<const Ranking>& cached = cache[key];
+  if (cached != nullptr) return cached;
+
+  thread_local std::vector<float> sums;  // All zero between calls.
+  thread_local Ranking found;
+  sums.resize(std::max(sums.size(), log_popularity_.size()));
+  found.clear();
+  float most = 0;
+  for (const auto [place, weight] : terms) {
+    for (const ItemIndex item : holders_[place]) most = std::max(most, sums[item] += weight);
   }
-  KeepBest(kNeighbours, neighbours);
-  neighbours.shrink_to_fit();
-  return neighbours;
+  for (const auto [place, weight] : terms) {
+    for (const ItemIndex item : holders_[place]) {
+      const float sum = std::exchange(sums[item], 0);
+      if (sum >= kLeastShare * most)
+        found.push_back({item, kSharpness * (sum / most - 1) + log_popularity_[item]});
+    }
+  }
+  kernels::SortBest(kNeighbours, found);
+  return cached = std::make_shared<Ranking>(found);
 }
 
 }  // namespace spare

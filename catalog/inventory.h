@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -13,26 +14,38 @@
 #include "catalog/attribute_column.h"
 #include "catalog/live_item.h"
 #include "catalog/new_items.h"
-#include "catalog/snapshot.h"
+#include "catalog/variants.h"
 
 namespace spare {
 
-// A version's items as they are now: the trained ones and the new, with live changes applied. A
-// copy shares all that it does not change, and the snapshot must outlive it.
+// The shop's items as they are now, numbered for one version: its trained items, and after them the
+// new ones. A copy shares all that it does not change.
 class Inventory {
  public:
-  // It starts with the trained items alone. `vectors` are as for NewItems.
-  Inventory(const CatalogSnapshot& snapshot, const ItemVectors* vectors);
+  // `popularity` is by trained item, and `vectors` are as for NewItems. The first three must
+  // outlive it. Without a snapshot, `trained` says what is available.
+  Inventory(const Catalog& trained, std::span<const float> popularity, const ItemVectors* vectors,
+            CatalogSnapshot::Shared snapshot);
 
-  // Adds the others of the version's item file.
-  void AddListing();
+  // Replaces all that live updates have said of these items, each of which may appear once.
+  void Set(std::span<const ItemState> states);
 
-  // Replaces all that is known of these items, each of which may appear once.
-  void Set(std::span<const LiveItem> items);
+  const CatalogSnapshot::Shared& snapshot() const { return snapshot_; }
+
+  // As ApplyUpdate needs it.
+  bool Knows(std::string_view id) const;
 
   std::optional<ItemIndex> Find(std::string_view id) const;
+
+  // Empty for an item that was deleted.
   std::string_view id(ItemIndex item) const {
-    return IsNew(item) ? new_ids_->Text(item) : snapshot_->trained.id(item);
+    return IsNew(item) ? new_ids_->Text(item) : trained_->id(item);
+  }
+
+  // Empty if the item is no variant.
+  std::string_view ParentId(ItemIndex item) const {
+    const ItemIndex parent = variants_->ParentOf(item);
+    return parent == kNoParent ? "" : id(parent);
   }
 
   // The new items are those from new_items().first() to below end().
@@ -40,40 +53,71 @@ class Inventory {
   bool IsNew(ItemIndex item) const { return item >= new_items_.first(); }
   ItemIndex end() const { return end_; }
 
-  bool IsAvailable(ItemIndex item) const { return !unavailable_->Contains(item); }
+  const Variants& variants() const { return *variants_; }
 
-  // The available items that are trained or have attributes.
+  // A parent is available if any of its variants is.
+  bool IsAvailable(ItemIndex item) const { return available_->Contains(item); }
+
+  // The available items that are trained, or have attributes, variants or a parent.
   const std::shared_ptr<const ItemSet>& recommendable() const { return recommendable_; }
 
+  // The representatives of those.
+  const std::shared_ptr<const ItemSet>& representatives() const { return representatives_; }
+
+  // With those that it inherits.
   Attributes AttributesOf(ItemIndex item) const;
   std::span<const std::shared_ptr<const AttributeColumn>> columns() const { return columns_; }
 
-  // Null if there is none of that name, whatever its letter case.
+  // Null if there is none of that name or well-known name, whatever its letter case.
   const AttributeColumn* FindColumn(std::string_view name) const;
 
-  // The same, but one that no item has is bad input in `field`.
+  // The same, but none is bad input in `field`.
   absl::StatusOr<const AttributeColumn*> NeedColumn(std::string_view field,
                                                     std::string_view name) const;
 
-  // The attributes that some item has.
-  std::vector<std::string> AttributeNames() const;
+  // All names that FindColumn knows, each with its column.
+  std::vector<std::pair<std::string_view, const AttributeColumn*>> NamedColumns() const;
 
  private:
   using Shard = absl::flat_hash_map<std::string, ItemIndex>;
+  using Batch = absl::flat_hash_map<ItemIndex, const LiveItem*>;
   static constexpr size_t kShards = 64;
+  struct LazyNeighbours;
 
-  // Returns the index of each of `items`, numbering those that are not yet known.
-  std::vector<ItemIndex> Intern(std::span<const LiveItem> items);
-  void SetAttributes(std::span<const LiveItem> items, std::span<const ItemIndex> indexes);
+  void LoadTrained();
+  void LoadSnapshot();
+  void AddColumn(std::string_view name);
 
-  const CatalogSnapshot* snapshot_;
-  std::shared_ptr<const ItemSet> unavailable_;
-  std::shared_ptr<const ItemSet> recommendable_;
+  // Numbers those that are not yet known.
+  void Intern(std::span<const std::string_view> ids);
+  void Forget(std::span<const LiveItem> items);
+
+  // These add to `affected` the other items of the products that change.
+  void SetParents(const Batch& batch, ItemSet& affected);
+  void AddRelatives(ItemSet& affected) const;
+
+  // Adds to `changed` the items whose attributes do.
+  void SetFacts(const Batch& batch, std::span<const ItemIndex> affected, ItemSet& changed);
+  void DeriveAvailability(std::span<const ItemIndex> affected);
+  void DeriveNeighbours(std::span<const ItemIndex> affected, const ItemSet& changed);
+
+  const Catalog* trained_;
+  CatalogSnapshot::Shared snapshot_;
+  std::shared_ptr<LazyNeighbours> neighbours_;
+  std::shared_ptr<const Variants> variants_ = std::make_shared<Variants>();
   std::vector<std::shared_ptr<const AttributeColumn>> columns_;
+
+  // As in LiveItem, and then what follows from those.
+  std::shared_ptr<const ItemSet> listed_ = std::make_shared<ItemSet>();
+  std::shared_ptr<const ItemSet> withdrawn_ = listed_;
+  std::shared_ptr<const ItemSet> available_ = listed_;
+  std::shared_ptr<const ItemSet> recommendable_ = listed_;
+  std::shared_ptr<const ItemSet> representatives_ = listed_;
 
   NewItems new_items_;
   ItemIndex end_;
-  std::shared_ptr<const AttributeColumn> new_ids_ = std::make_shared<AttributeColumn>("id");
+  std::shared_ptr<const AttributeColumn> new_ids_ =
+      std::make_shared<AttributeColumn>("id", /*is_indexed=*/false);
   std::array<std::shared_ptr<const Shard>, kShards> new_indexes_;  // By the id's hash.
 };
 

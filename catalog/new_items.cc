@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "absl/container/flat_hash_map.h"
 #include "core/status.h"
 #include "search/kernels.h"
 
@@ -13,52 +14,73 @@ float Dot(std::span<const float> a, std::span<const float> b) {
   return std::transform_reduce(a.begin(), a.end(), b.begin(), 0.0F);
 }
 
-// Writes the weighted mean of the neighbours' rows, and returns that of their lengths. Roots of the
-// weights keep one best-seller from standing for all.
-float Blend(std::span<const ScoredItem> neighbours, const ItemVectors& table,
-            std::span<float> mean) {
-  std::ranges::fill(mean, 0);
+// Roots of the weights keep one best-seller from standing for all.
+std::vector<float> WeightsOf(std::span<const ScoredItem> neighbours) {
+  std::vector<float> weights;
+  weights.reserve(neighbours.size());
   float total = 0;
   for (const ScoredItem& neighbour : neighbours)
-    total += std::exp((neighbour.score - neighbours.front().score) / 2);
-  float length = 0;
-  for (const auto [item, score] : neighbours) {
-    const float weight = std::exp((score - neighbours.front().score) / 2) / total;
-    const std::span<const float> row = table[item];
+    total += weights.emplace_back(std::exp((neighbour.score - neighbours.front().score) / 2));
+  for (float& weight : weights) weight /= total;
+  return weights;
+}
+
+// Writes the weighted mean of the neighbours' rows.
+void Blend(std::span<const ScoredItem> neighbours, const ItemVectors& table,
+           std::span<float> mean) {
+  std::ranges::fill(mean, 0);
+  for (size_t i = 0; const float weight : WeightsOf(neighbours)) {
+    const std::span<const float> row = table[neighbours[i++].item];
     for (size_t d = 0; d < mean.size(); ++d) mean[d] += weight * row[d];
-    length += weight * std::sqrt(Dot(row, row));
   }
-  return length;
 }
 
 }  // namespace
 
-void NewItems::Set(std::map<ItemIndex, Ranking> neighbours) {
-  for (auto next = neighbours.begin(); next != neighbours.end();) {
+void NewItems::Set(const Changes& changes) {
+  absl::flat_hash_map<const Ranking*, ItemIndex> blended;
+  for (auto next = changes.begin(); next != changes.end();) {
     const size_t place = (next->first - first_) / kBlockItems;
     const auto begin = static_cast<ItemIndex>(first_ + place * kBlockItems);
     blocks_.resize(std::max(blocks_.size(), place + 1));
     auto block = std::make_shared<Block>();
     if (const Block* old = blocks_[place].get()) *block = {old->neighbours, old->vectors};
+    blocks_[place] = block;
 
     ItemVectors& vectors = block->vectors;
-    for (; next != neighbours.end() && next->first < begin + kBlockItems; ++next) {
-      const size_t row = next->first - begin;
+    for (; next != changes.end() && next->first < begin + kBlockItems; ++next) {
+      const auto& [item, neighbours] = *next;
+      const size_t row = item - begin;
       block->neighbours.resize(std::max(block->neighbours.size(), row + 1));
-      block->neighbours[row] = std::make_shared<Ranking>(std::move(next->second));
+      block->neighbours[row] = neighbours;
       if (trained_ == nullptr) continue;
       vectors.dimensions = trained_->dimensions;
       vectors.values.resize(block->neighbours.size() * vectors.dimensions);
-      Blend(*block->neighbours[row], *trained_,
-            std::span(vectors.values).subspan(row * vectors.dimensions, vectors.dimensions));
+      if (neighbours == nullptr) continue;
+      const std::span mean =
+          std::span(vectors.values).subspan(row * vectors.dimensions, vectors.dimensions);
+      if (const auto [same, is_new] = blended.try_emplace(neighbours.get(), item); is_new) {
+        Blend(*neighbours, *trained_, mean);
+      } else {
+        std::ranges::copy(vector(same->second), mean.begin());
+      }
     }
     block->scorer = MakeInt8Scorer(vectors, begin);
-    blocks_[place] = std::move(block);
+    if (std::ranges::count(block->neighbours, nullptr) == block->neighbours.size())
+      blocks_[place] = nullptr;
   }
+  while (!blocks_.empty() && blocks_.back() == nullptr) blocks_.pop_back();
+}
+
+bool NewItems::Has(ItemIndex item) const {
+  const size_t place = (item - first_) / kBlockItems;
+  if (place >= blocks_.size() || blocks_[place] == nullptr) return false;
+  const auto& all = blocks_[place]->neighbours;
+  return item % kBlockItems < all.size() && all[item % kBlockItems] != nullptr;
 }
 
 std::span<const ScoredItem> NewItems::neighbours(ItemIndex item) const {
-  return *BlockOf(item).neighbours[item % kBlockItems];
+  return Has(item) ? *BlockOf(item).neighbours[item % kBlockItems] : std::span<const ScoredItem>();
 }
 
 std::span<const float> NewItems::vector(ItemIndex item) const {
@@ -69,7 +91,12 @@ void NewItems::AppendBlend(ItemIndex item, const ItemVectors& table,
                            std::vector<float>& values) const {
   values.resize(values.size() + table.dimensions);
   const std::span<float> mean = std::span(values).last(table.dimensions);
-  const float length = Blend(neighbours(item), table, mean);
+  Blend(neighbours(item), table, mean);
+  float length = 0;
+  for (size_t i = 0; const float weight : WeightsOf(neighbours(item))) {
+    const std::span<const float> row = table[neighbours(item)[i++].item];
+    length += weight * std::sqrt(Dot(row, row));
+  }
   const float scale = length / std::sqrt(Dot(mean, mean) + 1e-12F);
   for (float& value : mean) value *= scale;
 }
@@ -77,6 +104,7 @@ void NewItems::AppendBlend(ItemIndex item, const ItemVectors& table,
 absl::StatusOr<Ranking> NewItems::TopK(const ScoreQuery& query) const {
   Ranking best;
   for (const auto& block : blocks_) {
+    if (block == nullptr) continue;
     SPARE_ASSIGN_OR_RETURN(const std::vector<Ranking> found, block->scorer->TopK({&query, 1}));
     best.insert(best.end(), found.front().begin(), found.front().end());
   }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <memory>
 #include <span>
 #include <vector>
@@ -28,12 +27,16 @@ class NewItems {
   NewItems(size_t trained, const ItemVectors* vectors)
       : first_(FirstAfter(trained)), trained_(vectors) {}
 
-  void Set(std::map<ItemIndex, Ranking> neighbours);
+  // Ascending by item. Null takes an item's neighbours and vector away.
+  using Changes = std::vector<std::pair<ItemIndex, std::shared_ptr<const Ranking>>>;
+  void Set(const Changes& changes);
+
+  bool Has(ItemIndex item) const;
 
   ItemIndex first() const { return first_; }
   bool empty() const { return blocks_.empty(); }
 
-  // `item` must have been set.
+  // None if the item has not been set.
   std::span<const ScoredItem> neighbours(ItemIndex item) const;
 
   // The mean of its neighbours' vectors. The vaguer its attributes, the shorter that is.

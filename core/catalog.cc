@@ -39,13 +39,14 @@ const Catalog::Attribute* Catalog::FindAttribute(std::string_view name) const {
   return nullptr;
 }
 
-Catalog Catalog::Select(std::span<const ItemIndex> items) const {
+Catalog Catalog::Select(std::span<const ItemIndex> items, bool with_attributes) const {
   Catalog selected;
   selected.Reserve(items.size());
   for (const ItemIndex item : items) {
     const ItemIndex index = selected.Intern(ids_[item]);
     if (unavailable_.Contains(item)) selected.unavailable_.Add(index);
   }
+  if (!with_attributes) return selected;
   for (const auto& [name, values] : attributes_) {
     std::vector<std::string>& kept = selected.attributes_.emplace_back(name).values;
     for (const ItemIndex item : items) kept.push_back(values[item]);

@@ -48,7 +48,7 @@ class Catalog {
   void SetUnavailable(ItemSet items) { unavailable_ = std::move(items); }
 
   // A catalogue of `items` alone, numbered in that order.
-  Catalog Select(std::span<const ItemIndex> items) const;
+  Catalog Select(std::span<const ItemIndex> items, bool with_attributes = true) const;
 
  private:
   std::vector<std::string> ids_;

@@ -17,6 +17,29 @@ std::string Simplified(std::string_view name) {
   return simple;
 }
 
+std::vector<std::string> WordsOf(std::string_view name) {
+  std::vector<std::string> words;
+  const auto is_gap = [](char c) { return absl::ascii_isspace(c) || absl::ascii_ispunct(c); };
+  for (size_t i = 0; i < name.size(); ++i) {
+    if (is_gap(name[i])) continue;
+    if (i == 0 || is_gap(name[i - 1]) ||
+        (absl::ascii_islower(name[i - 1]) && absl::ascii_isupper(name[i])))
+      words.emplace_back();
+    words.back() += absl::ascii_tolower(name[i]);
+  }
+  return words;
+}
+
+bool IsAmong(std::string_view word, std::string_view words) {
+  for (size_t at = words.find(word); !word.empty() && at != std::string_view::npos;
+       at = words.find(word, at + 1)) {
+    const size_t end = at + word.size();
+    if ((at == 0 || words[at - 1] == ' ') && (end == words.size() || words[end] == ' '))
+      return true;
+  }
+  return false;
+}
+
 std::string Printable(std::string_view text) {
   std::string printable;
   size_t valid_end = 0;

@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/time/time.h"
 
@@ -14,6 +15,12 @@ size_t Utf8Prefix(std::string_view text);
 
 // Returns a name in lower case, without spaces or punctuation, for comparing it with usual names.
 std::string Simplified(std::string_view name);
+
+// The words of a name in lower case. "costPrice" and "cost_price" both have two.
+std::vector<std::string> WordsOf(std::string_view name);
+
+// Whether `word` is one of `words`, which are separated by spaces.
+bool IsAmong(std::string_view word, std::string_view words);
 
 // Returns users' text fit for a terminal or a log line: control characters and bytes that are not
 // UTF-8 are written as escapes.

@@ -1,3 +1,3 @@
 spare_library(data
   PUBLIC spare_core
-  PRIVATE spare_objects Arrow::arrow_shared iconv nlohmann_json::nlohmann_json Parquet::parquet_shared)
+  PRIVATE spare_objects spare_store Arrow::arrow_shared EXPAT::EXPAT iconv nlohmann_json::nlohmann_json Parquet::parquet_shared)

@@ -43,8 +43,13 @@ absl::Status AskAll(const SystemUnderTest& system, size_t count, int threads,
   return status;
 }
 
+const std::string& ProductOf(const v1::RecommendedItem& item) {
+  return item.parent_id().empty() ? item.item_id() : item.parent_id();
+}
+
+// Any variant of a product is a hit.
 int RankOf(std::string_view id, const v1::RecommendResponse& reply) {
-  const auto found = std::ranges::find(reply.items(), id, &v1::RecommendedItem::item_id);
+  const auto found = std::ranges::find(reply.items(), id, ProductOf);
   return found == reply.items().end() ? Outcome::kMissed
                                       : static_cast<int>(found - reply.items().begin()) + 1;
 }
@@ -67,7 +72,7 @@ class Exposure {
 
   void Add(const v1::RecommendResponse& reply) {
     for (int i = 0; i < reply.items().size(); ++i) {
-      Item& item = items_[reply.items(i).item_id()];
+      Item& item = items_[ProductOf(reply.items(i))];
       item.best_place = std::min(item.best_place, i);
       places_[i].filled += 1;
       places_[i].from_head += item.in_head ? 1 : 0;

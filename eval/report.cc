@@ -118,10 +118,9 @@ absl::StatusOr<std::string> RenderReport(const SystemUnderTest& system,
                                          const Findings& findings,
                                          const std::optional<Version>& record) {
   const Catalog::Attribute* names =
-      record ? record->catalog.trained.FindAttribute(system.NameAttribute()) : nullptr;
+      record ? record->items.FindAttribute(system.NameAttribute()) : nullptr;
   const Namer name = [&](const std::string& id) {
-    const std::optional<ItemIndex> item =
-        names == nullptr ? std::nullopt : record->catalog.trained.Find(id);
+    const std::optional<ItemIndex> item = names == nullptr ? std::nullopt : record->items.Find(id);
     return item && !names->values[*item].empty() ? names->values[*item] : id;
   };
   const std::span<const Evaluation> all = findings.evaluations;

@@ -29,6 +29,16 @@ std::string SystemUnderTest::NameAttribute() const {
 
 SystemUnderTest SystemOf(std::shared_ptr<const Recommender> recommender) {
   SystemUnderTest system = {.info = recommender->Describe()};
+  system.parents_of = [recommender](const Catalog& catalog) {
+    SystemUnderTest::Parents parents;
+    for (ItemIndex row = 0; row < catalog.size(); ++row) {
+      const Inventory& inventory = recommender->inventory();
+      const std::optional<ItemIndex> item = inventory.Find(catalog.id(row));
+      if (item && !inventory.ParentId(*item).empty())
+        parents[catalog.id(row)] = inventory.ParentId(*item);
+    }
+    return parents;
+  };
   system.ask = [recommender = std::move(recommender)](const v1::BatchRecommendRequest& batch) {
     return recommender->BatchRecommend(batch);
   };

@@ -15,6 +15,10 @@ struct SystemUnderTest {
   v1::GetModelResponse info;
   std::function<absl::StatusOr<v1::BatchRecommendResponse>(const v1::BatchRecommendRequest&)> ask;
 
+  // The parent of each of these items that is a variant.
+  using Parents = absl::flat_hash_map<std::string, std::string>;
+  std::function<absl::StatusOr<Parents>(const Catalog&)> parents_of;
+
   absl::StatusOr<v1::RecommendResponse> AskOne(const v1::RecommendRequest& request) const;
 
   // The attribute that holds what people call an item, or nothing if there is none.

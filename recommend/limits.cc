@@ -67,6 +67,7 @@ absl::Status CheckUpdate(const v1::ItemUpdate& update) {
   SPARE_RETURN_IF_ERROR(AtMost(kMaxIdBytes, update.item_id().size(), ".item_id", "bytes"));
   SPARE_RETURN_IF_ERROR(
       AtMost(kMaxAttributes, update.attributes().size(), ".attributes", "entries"));
+  SPARE_RETURN_IF_ERROR(AtMost(kMaxIdBytes, update.parent_id().size(), ".parent_id", "bytes"));
   absl::flat_hash_set<std::string> names;
   for (const auto& [name, value] : update.attributes()) {
     if (name.empty() || name.size() > kMaxIdBytes)

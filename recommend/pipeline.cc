@@ -45,22 +45,40 @@ void Select(std::span<Pending> group, Checkpoint checkpoint) {
   }
 }
 
+// An explanation names the variant that the shopper viewed last, and not its product's
+// representative.
+void NameViewedVariants(Call& call) {
+  const Inventory& inventory = call.recommender->inventory();
+  absl::flat_hash_map<ItemIndex, ItemIndex> viewed;
+  for (const std::string_view id : call.request.session) {
+    if (const std::optional<ItemIndex> item = inventory.Find(id))
+      viewed[inventory.variants().Representative(*item)] = *item;
+  }
+  for (Reason& reason : call.result.reasons) {
+    if (reason.explanation)
+      reason.explanation->session_item = viewed[reason.explanation->session_item];
+  }
+}
+
 absl::Status Conclude(const Pending& pending, Checkpoint checkpoint) {
   Call& call = *pending.call;
   Result& result = call.result;
   result.request_id = NewRequestId();
-  result.items = pending.selection->ranking();
+  const Inventory& inventory = call.recommender->inventory();
+  const auto items = pending.selection->Items();
+  result.items.reserve(items.size());
+  for (const auto& [scored, place] : items) result.items.push_back(scored);
   SPARE_RETURN_IF_ERROR(CheckReplySize(LeastReplyBytes(call)));
-  result.sources.reserve(result.items.size());
-  for (size_t place = 0; place < result.items.size(); ++place) {
-    const ItemIndex item = result.items[place].item;
+  result.sources.reserve(items.size());
+  for (const auto& [scored, place] : items) {
+    const ItemIndex item = pending.selection->ranking()[place].item;
     const ItemSource& source = *pending.sources[place];
-    result.sources.push_back(call.recommender->inventory().IsNew(item) ? v1::SOURCE_ATTRIBUTES
-                                                                       : source.label);
+    result.sources.push_back(inventory.IsNew(item) ? v1::SOURCE_ATTRIBUTES : source.label);
     if (!call.request.explain) continue;
     SPARE_RETURN_IF_ERROR(checkpoint());
     result.reasons.push_back(source.explain(*call.recommender, pending.selection->query(), item));
   }
+  if (call.request.explain && !inventory.variants().empty()) NameViewedVariants(call);
   return absl::OkStatus();
 }
 

@@ -16,7 +16,8 @@ std::vector<ItemIndex> ReadSession(Call& call, std::vector<ItemIndex>& skipped) 
   session.reserve(call.request.session.size());
   absl::flat_hash_set<std::string_view> unknown;
   for (const std::string_view id : call.request.session) {
-    const std::optional<ItemIndex> item = inventory.Find(id);
+    std::optional<ItemIndex> item = inventory.Find(id);
+    if (item) item = inventory.variants().Representative(*item);
     if (item && !(inventory.IsNew(*item) && inventory.new_items().neighbours(*item).empty())) {
       session.push_back(*item);
     } else if (unknown.insert(id).second) {
@@ -30,16 +31,18 @@ std::vector<ItemIndex> ReadSession(Call& call, std::vector<ItemIndex>& skipped) 
   return session;
 }
 
-// Narrows `mask` to the list to rank, and returns how many of its items are left.
-size_t ReadList(Call& call, ItemMask& mask) {
+// Narrows `mask` to the list to rank, and returns those of its items that can be ranked.
+std::vector<ItemIndex> ReadList(Call& call, ItemMask& mask) {
   const Inventory& inventory = call.recommender->inventory();
   const auto listed = std::make_shared<ItemSet>();
+  std::vector<ItemIndex> items;
   absl::flat_hash_set<std::string_view> seen;
   for (const std::string_view id : call.request.item_ids) {
     if (!seen.insert(id).second) continue;
     const std::optional<ItemIndex> item = inventory.Find(id);
-    if (item && mask.Allows(*item)) {
-      listed->Add(*item);
+    if (item && inventory.recommendable()->Contains(*item)) {
+      items.push_back(*item);
+      listed->Add(inventory.variants().Representative(*item));
     } else {
       (item && !inventory.IsAvailable(*item) ? call.result.unavailable_ids
                                              : call.result.unknown_ids)
@@ -47,7 +50,7 @@ size_t ReadList(Call& call, ItemMask& mask) {
     }
   }
   mask.Restrict(listed);
-  return listed->count();
+  return items;
 }
 
 }  // namespace
@@ -67,13 +70,16 @@ absl::StatusOr<std::unique_ptr<Selection>> StartSelection(Call& call, Checkpoint
 
   Query query = {.k = request.k, .is_list = request.task == Request::Task::kRank};
   if (!inventory.new_items().empty()) query.new_items = &inventory.new_items();
+  std::vector<ItemIndex> listed;
   if (query.is_list) {
-    query.k = ReadList(call, rules.mask);
+    listed = ReadList(call, rules.mask);
+    query.k = rules.mask.only()->count();
   } else if (!request.include_session_items) {
     rules.mask.Exclude(session);
     rules.mask.Exclude(skipped);
   }
-  return std::make_unique<Selection>(std::move(query), std::move(session), std::move(rules));
+  return std::make_unique<Selection>(std::move(query), std::move(session), std::move(rules),
+                                     std::move(listed));
 }
 
 }  // namespace spare

@@ -12,23 +12,27 @@
 namespace spare {
 
 Recommender::Recommender(std::shared_ptr<const Version> version, std::shared_ptr<const Model> model,
-                         Device device)
+                         Device device, CatalogSnapshot::Shared snapshot)
     : version_(std::move(version)),
       model_(std::move(model)),
       device_(device),
-      inventory_(version_->catalog, version_->artifacts.vectors()) {}
+      inventory_(version_->items, version_->long_term_popularity, version_->artifacts.vectors(),
+                 std::move(snapshot)) {}
 
 absl::StatusOr<Recommender::Shared> Recommender::Open(const Store& store, std::string_view name,
-                                                      Device device, bool exact) {
+                                                      Device device, bool exact,
+                                                      CatalogSnapshot::Shared snapshot) {
   const auto wanted = [&](std::string_view component) {
-    return component != "sessions" && (component != "index" || (!exact && device == Device::kCpu));
+    return component != "sessions" && (component != "snapshot" || snapshot == nullptr) &&
+           (component != "index" || (!exact && device == Device::kCpu));
   };
   SPARE_ASSIGN_OR_RETURN(Version version, ReadVersion(store, name, wanted));
+  if (snapshot != nullptr) version.snapshot = nullptr;
   auto recommender =
       Make(std::make_shared<Version>(std::move(version)), device,
            [](const Recommender& made) { return RunSelfTest(made.version().self_test, made); });
   SPARE_RETURN_IF_ERROR(WithContext(recommender.status(), absl::StrCat("version ", name)));
-  return recommender;
+  return snapshot == nullptr ? *recommender : (*recommender)->With(std::move(snapshot));
 }
 
 absl::StatusOr<Recommender::Shared> Recommender::Make(
@@ -39,22 +43,24 @@ absl::StatusOr<Recommender::Shared> Recommender::Make(
   SPARE_ASSIGN_OR_RETURN(auto model, architecture->make_model(version->artifacts, device));
   std::optional<RetrieverArtifacts>& retriever = version->artifacts.retriever;
   ClusterIndex* const index = retriever && retriever->index ? &*retriever->index : nullptr;
-  const std::shared_ptr<Recommender> recommender(new Recommender(
-      std::move(version), std::move(model), architecture->is_baseline ? Device::kCpu : device));
+  const Shared recommender(new Recommender(std::move(version), std::move(model),
+                                           architecture->is_baseline ? Device::kCpu : device,
+                                           nullptr));
 
   const size_t probes = index == nullptr ? 0 : std::exchange(index->probes, 0);
   SPARE_RETURN_IF_ERROR(inspect(*recommender));
   if (index != nullptr) index->probes = probes;
-  recommender->inventory_.AddListing();
-  return recommender;
+  const CatalogSnapshot::Shared& own = recommender->version_->snapshot;
+  return own == nullptr ? recommender : recommender->With(own);
+}
+
+Recommender::Shared Recommender::With(CatalogSnapshot::Shared snapshot) const {
+  return Shared(new Recommender(version_, model_, device_, std::move(snapshot)));
 }
 
 Recommender::Shared Recommender::With(std::span<const ItemState> states) const {
-  std::vector<LiveItem> items;
-  items.reserve(states.size());
-  for (const ItemState& state : states) items.push_back(Combine(version_->catalog, state));
   auto changed = std::make_shared<Recommender>(*this);
-  changed->inventory_.Set(items);
+  changed->inventory_.Set(states);
   return changed;
 }
 
@@ -93,14 +99,15 @@ v1::GetModelResponse Recommender::Describe() const {
   v1::GetModelResponse info;
   info.set_version(name());
   info.set_model(training.model());
-  info.set_items(version_->catalog.trained.size());
+  info.set_items(version_->items.size());
   info.set_device(DeviceName(device_));
   *info.mutable_trained_at() = training.trained_at();
   if (training.has_last_event_at()) *info.mutable_last_event_at() = training.last_event_at();
   *info.mutable_held_out() = training.held_out();
   if (const auto& retriever = version_->artifacts.retriever; retriever && retriever->index)
     info.set_index_recall(training.index().recall());
-  for (const std::string& attribute : inventory_.AttributeNames()) info.add_attributes(attribute);
+  for (const auto& [attribute, column] : inventory_.NamedColumns()) info.add_attributes(attribute);
+  if (inventory_.snapshot() != nullptr) info.set_catalog(inventory_.snapshot()->name);
   return info;
 }
 

@@ -22,18 +22,23 @@ class Recommender {
   // The most calls that are worth answering at once.
   static constexpr size_t kBatchSize = 64;
 
-  // Reads, verifies and self-tests a stored version. With `exact`, any index is left out.
+  // Reads, verifies and self-tests a stored version. With `exact`, any index is left out. Without a
+  // `snapshot`, the version's own is used.
   static absl::StatusOr<Shared> Open(const Store& store, std::string_view name, Device device,
-                                     bool exact = false);
+                                     bool exact = false,
+                                     CatalogSnapshot::Shared snapshot = nullptr);
 
   // For a version that has just been learned. `inspect` is called first, while the search is exact
-  // and there are no new products, which is how a self-test must be recorded and replayed: a later
+  // and there is no snapshot, which is how a self-test must be recorded and replayed: a later
   // program may treat those otherwise.
   static absl::StatusOr<Shared> Make(
       std::shared_ptr<Version> version, Device device,
       absl::FunctionRef<absl::Status(const Recommender&)> inspect = [](auto&) {
         return absl::OkStatus();
       });
+
+  // The same version, with another catalogue and no live state.
+  Shared With(CatalogSnapshot::Shared snapshot) const;
 
   // The same version, with these items in these states. Each item may appear once.
   Shared With(std::span<const ItemState> states) const;
@@ -54,7 +59,7 @@ class Recommender {
 
  private:
   Recommender(std::shared_ptr<const Version> version, std::shared_ptr<const Model> model,
-              Device device);
+              Device device, CatalogSnapshot::Shared snapshot);
 
   std::shared_ptr<const Version> version_;  // The others point into it.
   std::shared_ptr<const Model> model_;

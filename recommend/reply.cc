@@ -6,8 +6,10 @@
 namespace spare {
 namespace {
 
-void AddAttributes(const Result& result, ItemIndex item, v1::RecommendedItem& reply) {
-  for (const auto& [name, column] : result.attributes) {
+void Describe(const Call& call, ItemIndex item, v1::RecommendedItem& reply) {
+  if (const std::string_view parent = call.recommender->inventory().ParentId(item); !parent.empty())
+    reply.set_parent_id(parent);
+  for (const auto& [name, column] : call.result.attributes) {
     const std::string_view text = column->Text(item);
     if (!text.empty()) (*reply.mutable_attributes())[name] = text;
   }
@@ -34,7 +36,7 @@ void EncodeItem(const Call& call, size_t place, v1::RecommendedItem& reply) {
     reply.set_source(result.sources[place]);
     if (call.request.explain)
       AddReason(result.reasons[place], inventory, *reply.mutable_explanation());
-    return AddAttributes(result, result.items[place].item, reply);
+    return Describe(call, result.items[place].item, reply);
   }
   place -= result.items.size();
   const bool is_unknown = place < result.unknown_ids.size();
@@ -45,7 +47,7 @@ void EncodeItem(const Call& call, size_t place, v1::RecommendedItem& reply) {
   reply.set_unknown(is_unknown);
   reply.set_unavailable(!is_unknown);
   if (const std::optional<ItemIndex> item = inventory.Find(reply.item_id()))
-    AddAttributes(result, *item, reply);
+    Describe(call, *item, reply);
 }
 
 void EncodeRest(const Call& call, auto& reply) {

@@ -19,9 +19,10 @@ absl::Status Narrow(const Request::Condition& condition, const std::string& fiel
   if (!condition.any_of.empty()) items.Intersect(column->WithAnyOf(condition.any_of));
   if (!condition.none_of.empty()) items.Subtract(column->WithAnyOf(condition.none_of));
   if (!condition.min && !condition.max) return absl::OkStatus();
-  if (!column->has_numbers()) {
+  if (column->has_values() && !column->has_numbers()) {
     return BadInput(field, condition.min ? ".min" : ".max",
-                    " gives a range, but no item has a number as its ", Quoted(column->name()));
+                    " gives a range, but no item has a number or a date as its ",
+                    Quoted(column->name()));
   }
   items.Intersect(
       column->Between(condition.min.value_or(-HUGE_VAL), condition.max.value_or(HUGE_VAL)));
@@ -32,25 +33,25 @@ absl::Status Narrow(const Request::Condition& condition, const std::string& fiel
 
 absl::StatusOr<Rules> Rules::Of(const Request& request, const Inventory& inventory,
                                 Checkpoint checkpoint) {
-  Rules rules;
-  rules.mask.Restrict(inventory.recommendable());
-  if (const auto& conditions = request.conditions; !conditions.empty()) {
-    auto passing = std::make_shared<ItemSet>(*inventory.recommendable());
-    for (int i = 0; i < conditions.size(); ++i) {
-      SPARE_RETURN_IF_ERROR(checkpoint());
-      SPARE_RETURN_IF_ERROR(
-          Narrow(conditions[i], absl::StrCat("filter.conditions[", i, "]"), inventory, *passing));
-    }
-    rules.mask.Restrict(std::move(passing));
+  const Variants& variants = inventory.variants();
+  std::shared_ptr<ItemSet> narrowed;
+  const auto narrow = [&]() -> ItemSet& {
+    if (narrowed == nullptr) narrowed = std::make_shared<ItemSet>(*inventory.recommendable());
+    return *narrowed;
+  };
+  for (int i = 0; i < request.conditions.size(); ++i) {
+    SPARE_RETURN_IF_ERROR(checkpoint());
+    SPARE_RETURN_IF_ERROR(Narrow(request.conditions[i], absl::StrCat("filter.conditions[", i, "]"),
+                                 inventory, narrow()));
   }
-
   std::vector<ItemIndex> excluded;
   for (const std::string_view id : request.excluded_ids) {
     const std::optional<ItemIndex> item = inventory.Find(id);
-    if (item && rules.mask.Allows(*item)) excluded.push_back(*item);
+    if (!item || !inventory.recommendable()->Contains(*item)) continue;
+    variants.ParentOf(*item) == kNoParent ? excluded.push_back(variants.Representative(*item))
+                                          : narrow().Remove(*item);
   }
-  rules.mask.Exclude(excluded);
-
+  std::vector<Boost> boosts;
   for (int i = 0; i < request.boosts.size(); ++i) {
     SPARE_RETURN_IF_ERROR(checkpoint());
     const Request::Boost& boost = request.boosts[i];
@@ -58,7 +59,18 @@ absl::StatusOr<Rules> Rules::Of(const Request& request, const Inventory& invento
     SPARE_RETURN_IF_ERROR(
         Narrow(boost.condition, absl::StrCat("boosts[", i, "].condition"), inventory, *passing));
     const double factor = std::clamp(boost.factor, 1 / kLargestFactor, kLargestFactor);
-    rules.boosts.push_back({std::move(passing), static_cast<float>(std::log(factor))});
+    boosts.push_back({std::move(passing), static_cast<float>(std::log(factor))});
+  }
+
+  Rules rules = {{variants, narrowed == nullptr ? inventory.recommendable() : narrowed, boosts}};
+  rules.mask.Restrict(narrowed == nullptr ? inventory.representatives()
+                                          : rules.choice.Showing(narrowed));
+  rules.mask.Exclude(excluded);
+  // The variants in a list are each boosted on their own, afterwards.
+  if (request.task == Request::Task::kRank && !variants.empty()) boosts.clear();
+  for (const auto& [items, amount] : boosts) {
+    SPARE_RETURN_IF_ERROR(checkpoint());
+    rules.boosts.push_back({rules.choice.Showing(items), amount});
   }
   for (int i = 0; i < request.caps.size(); ++i) {
     SPARE_ASSIGN_OR_RETURN(

@@ -7,6 +7,7 @@
 #include "catalog/inventory.h"
 #include "core/item_mask.h"
 #include "recommend/call.h"
+#include "recommend/variant_choice.h"
 
 namespace spare {
 
@@ -20,7 +21,11 @@ struct Rules {
   static absl::StatusOr<Rules> Of(const Request& request, const Inventory& inventory,
                                   Checkpoint checkpoint);
 
-  ItemMask mask;  // Always restricted, to no more than the recommendable items.
+  VariantChoice choice;
+
+  // These two are of representatives. The mask is always restricted, to no more than those that are
+  // recommendable.
+  ItemMask mask;
   std::vector<Boost> boosts;
   std::vector<Cap> caps;
 };

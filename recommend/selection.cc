@@ -3,10 +3,15 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/container/inlined_vector.h"
+
 namespace spare {
 
-Selection::Selection(Query query, std::vector<ItemIndex> session, Rules rules)
+Selection::Selection(Query query, std::vector<ItemIndex> session, Rules rules,
+                     std::vector<ItemIndex> listed)
     : session_(std::move(session)),
+      listed_(std::move(listed)),
+      choice_(std::move(rules.choice)),
       boosts_(std::move(rules.boosts)),
       k_(query.k),
       query_(std::move(query)) {
@@ -24,7 +29,8 @@ const Query& Selection::NextQuery() {
   for (Count& count : counts_) {
     if (count.filled.empty()) continue;
     auto left = std::make_shared<ItemSet>(*query_.mask.only());
-    left->Subtract(count.column->WithAnyOf(std::exchange(count.filled, {})));
+    left->Subtract(*choice_.Showing(
+        std::make_shared<ItemSet>(count.column->WithKeys(std::exchange(count.filled, {})))));
     query_.mask.Restrict(std::move(left));
   }
   // Under caps the rounds do not depend on k, so that a shorter list is the start of a longer one.
@@ -43,20 +49,46 @@ bool Selection::Take(std::span<const ScoredItem> offered) {
 }
 
 bool Selection::Admit(ItemIndex item) {
+  if (counts_.empty()) return true;
+  const ItemIndex shown = choice_.Shown(item);
+  const auto keys_of = [&](const Count& count) {
+    absl::InlinedVector<uint64_t, 4> keys;
+    for (const std::string_view value : SplitValues(count.column->Text(shown)))
+      keys.push_back(count.column->KeyOf(value));
+    std::ranges::sort(keys);
+    keys.erase(std::ranges::unique(keys).begin(), keys.end());
+    return keys;
+  };
   for (Count& count : counts_) {
-    for (const std::string_view value : SplitValues(count.column->Text(item))) {
-      if (count.taken[value] >= count.most) return false;
+    for (const uint64_t key : keys_of(count)) {
+      if (count.taken[key] >= count.most) return false;
     }
   }
   for (Count& count : counts_) {
-    std::vector<std::string_view> values = SplitValues(count.column->Text(item));
-    std::ranges::sort(values);
-    values.erase(std::ranges::unique(values).begin(), values.end());
-    for (const std::string_view value : values) {
-      if (++count.taken[value] == count.most) count.filled.push_back(value);
+    for (const uint64_t key : keys_of(count)) {
+      if (++count.taken[key] == count.most) count.filled.push_back(key);
     }
   }
   return true;
+}
+
+std::vector<std::pair<ScoredItem, size_t>> Selection::Items() const {
+  std::vector<std::pair<ScoredItem, size_t>> items;
+  items.reserve(ranking_.size());
+  if (!query_.is_list || choice_.variants().empty()) {
+    for (const auto [item, score] : ranking_)
+      items.push_back({{choice_.Shown(item), score}, items.size()});
+    return items;
+  }
+  absl::flat_hash_map<ItemIndex, size_t> places;
+  for (const ScoredItem& scored : ranking_) places.emplace(scored.item, places.size());
+  for (const ItemIndex item : listed_) {
+    const size_t place = places[choice_.variants().Representative(item)];
+    items.push_back({{item, Boosted({item, ranking_[place].score}, choice_.boosts())}, place});
+  }
+  std::ranges::stable_sort(
+      items, {}, [](const auto& item) { return std::pair(-item.first.score, item.second); });
+  return items;
 }
 
 }  // namespace spare

@@ -13,13 +13,18 @@ namespace spare {
 // Fills one reply from a series of rankings, passing over the items that a cap has no room for.
 class Selection {
  public:
-  // It completes `query` with the session and the rules, which it keeps.
-  Selection(Query query, std::vector<ItemIndex> session, Rules rules);
+  // It completes `query` with the session and the rules, which it keeps. `listed` are the items of
+  // a list to rank.
+  Selection(Query query, std::vector<ItemIndex> session, Rules rules,
+            std::vector<ItemIndex> listed);
   Selection(const Selection&) = delete;
 
   bool full() const { return ranking_.size() == k_; }
-  const Ranking& ranking() const { return ranking_; }
+  const Ranking& ranking() const { return ranking_; }  // Of representatives.
   const Query& query() const { return query_; }
+
+  // The items to reply with, best first, each with its product's place in ranking().
+  std::vector<std::pair<ScoredItem, size_t>> Items() const;
 
   // Narrows query() to the items that could still be taken, and returns it.
   const Query& NextQuery();
@@ -29,14 +34,16 @@ class Selection {
 
  private:
   struct Count : Rules::Cap {
-    absl::flat_hash_map<std::string_view, int> taken;
-    std::vector<std::string_view> filled;  // Since the last query.
+    absl::flat_hash_map<uint64_t, int> taken;  // By a value's key.
+    std::vector<uint64_t> filled;              // Since the last query.
   };
 
   // Counts `item` against the caps, if they all have room for it.
   bool Admit(ItemIndex item);
 
   std::vector<ItemIndex> session_;
+  std::vector<ItemIndex> listed_;
+  VariantChoice choice_;
   std::vector<Boost> boosts_;
   SearchCache cache_;
   size_t k_;

@@ -14,15 +14,21 @@ Version Version::Of(std::string_view model, Artifacts artifacts, const Catalog& 
     version.artifacts.popular = RankByPopularity(history, kPopularRecency);
   std::vector<ItemIndex> known(history.items());
   std::iota(known.begin(), known.end(), 0);
-  version.catalog.trained = catalog.Select(known);
-  version.catalog.long_term_popularity = Popularity(history, kLongTermRecency);
+  version.items = catalog.Select(known);
+  version.long_term_popularity = Popularity(history, kLongTermRecency);
   return version;
 }
 
+bool IsOfItems(std::string_view component) {
+  return component == "catalog" || component == "snapshot" || component == "listing";
+}
+
 absl::StatusOr<Version> ReadTrainingData(const Store& store, std::string_view name) {
-  return ReadVersion(store, name, [](std::string_view component) {
-    return component == "catalog" || component == "sessions";
+  absl::StatusOr<Version> version = ReadVersion(store, name, [](std::string_view component) {
+    return IsOfItems(component) || component == "sessions";
   });
+  if (version.ok() && version->snapshot != nullptr) version->snapshot->Describe(version->items);
+  return version;
 }
 
 }  // namespace spare

@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "catalog/snapshot_io.h"
 #include "core/status.h"
 #include "models/nn/network_io.h"
 #include "recommend/version.h"
@@ -27,15 +28,6 @@ static_assert(Describes<ScoredItem>(kScoredItem) && Describes<Link>(kLink) &&
               Describes<Neighbour>(kNeighbour) && Describes<ItemStatistics>(kItemStatistics) &&
               Describes<SessionKnnArtifacts::Appearance>(kAppearance));
 
-void SaveMessage(const std::string& name, const google::protobuf::Message& message, Component& to) {
-  to.PutBytes(name, message.GetTypeName(), message.SerializeAsString());
-}
-
-void LoadMessage(const std::string& name, Component& from, google::protobuf::Message& message) {
-  if (!message.ParseFromString(from.LoadTensor(name, message.GetTypeName()).owned))
-    from.Fail(name + " does not parse");
-}
-
 ItemVectors LoadVectors(const std::string& name, Component& from) {
   const Tensor tensor = from.LoadTensor(name, "f32");
   return {tensor.shape.back(), Component::ValuesOf<float>(tensor)};
@@ -43,37 +35,6 @@ ItemVectors LoadVectors(const std::string& name, Component& from) {
 
 std::vector<std::string> LoadWords(const std::string& name, Component& from) {
   return absl::StrSplit(from.attributes[name], ' ', absl::SkipEmpty());
-}
-
-void Save(const Catalog& catalog, Component& to) {
-  store::v1::Catalog stored;
-  for (ItemIndex item = 0; item < catalog.size(); ++item) stored.add_item_ids(catalog.id(item));
-  for (const auto& [name, values] : catalog.attributes()) {
-    auto* attribute = stored.add_attributes();
-    attribute->set_name(name);
-    attribute->mutable_values()->Assign(values.begin(), values.end());
-  }
-  for (const ItemIndex item : catalog.unavailable().items()) stored.add_unavailable(item);
-  SaveMessage("items", stored, to);
-}
-
-void Load(Component& from, Catalog& catalog) {
-  store::v1::Catalog stored;
-  LoadMessage("items", from, stored);
-  catalog.Reserve(stored.item_ids().size());
-  for (const std::string& id : stored.item_ids()) catalog.Intern(id);
-  for (const auto& attribute : stored.attributes()) {
-    if (attribute.values().size() != catalog.size())
-      return from.Fail("its attributes do not fit its items");
-    catalog.AddAttribute(
-        {attribute.name(), {attribute.values().begin(), attribute.values().end()}});
-  }
-  ItemSet unavailable;
-  for (const uint32_t item : stored.unavailable()) {
-    if (item >= catalog.size()) return from.Fail("it hides an item that it lacks");
-    unavailable.Add(static_cast<ItemIndex>(item));
-  }
-  catalog.SetUnavailable(std::move(unavailable));
 }
 
 void Save(const Network& network, Component& to) {
@@ -180,16 +141,10 @@ void ForEachPart(auto& artifacts, const auto& visit) {
 absl::StatusOr<Components> ToComponents(const Version& version) {
   return Catching("saving the version", [&]() -> absl::StatusOr<Components> {
     Components all;
-    const CatalogSnapshot& catalog = version.catalog;
-    Save(catalog.trained, all["catalog"]);
-    if (catalog.listed_at != absl::InfinitePast()) {
-      Save(catalog.listing, all["listing"]);
-      const int64_t time = absl::ToUnixNanos(catalog.listed_at);
-      all["listing"].tensors["time"] = {
-          "i64", {1}, {reinterpret_cast<const char*>(&time), sizeof(time)}};
-    }
+    Save(version.items, all["catalog"]);
+    if (version.snapshot != nullptr) Save(*version.snapshot, all["snapshot"]);
     all["popularity"].Put("recent", kScoredItem, version.artifacts.popular);
-    all["popularity"].Put("long_term", "f32", catalog.long_term_popularity);
+    all["popularity"].Put("long_term", "f32", version.long_term_popularity);
     all["sessions"].PutRows("items", "i32", version.sessions.items());
     SaveMessage("cases", version.self_test, all["self_test"]);
     ForEachPart(version.artifacts, [&](const char* name, const auto& part) {
@@ -204,16 +159,18 @@ absl::StatusOr<Version> ReadVersion(const Store& store, std::string_view name,
   SPARE_ASSIGN_OR_RETURN(StoredVersion stored, store.Read(name, wanted));
   Components& all = stored.components;
   Version version = {std::string(name), stored.manifest.training()};
-  CatalogSnapshot& catalog = version.catalog;
-  if (wanted("catalog")) Load(all["catalog"], catalog.trained);
-  if (all.contains("listing")) {
-    Load(all["listing"], catalog.listing);
-    for (const int64_t time : all["listing"].Load<int64_t>("time", "i64"))
-      catalog.listed_at = absl::FromUnixNanos(time);
+  if (wanted("catalog")) Load(all["catalog"], version.items);
+  if (all.contains("listing"))
+    version.snapshot =
+        std::make_shared<CatalogSnapshot>(UpgradeListing(all["listing"], version.items));
+  if (all.contains("snapshot")) {
+    auto snapshot = std::make_shared<CatalogSnapshot>();
+    Load(all["snapshot"], *snapshot);
+    version.snapshot = std::move(snapshot);
   }
   if (wanted("popularity")) {
     version.artifacts.popular = all["popularity"].Load<ScoredItem>("recent", kScoredItem);
-    catalog.long_term_popularity = all["popularity"].Load<float>("long_term", "f32");
+    version.long_term_popularity = all["popularity"].Load<float>("long_term", "f32");
   }
   if (wanted("sessions"))
     version.sessions = Sessions(all["sessions"].LoadRows<ItemIndex>("items", "i32"));

@@ -37,6 +37,7 @@ LAYER_OF = {part: layer for layer, parts in enumerate(LAYERS) for part in parts}
 LIBRARIES = {
     "arrow": ("storage/objects/", "storage/state/", "data/formats/"),
     "boost": ("core/", "storage/state/", "server/transport/"),
+    "expat.h": ("data/formats/",),
     "parquet": ("data/formats/",),
     "hwy": ("search/", "models/nn/", "models/training/"),
     "ATen": ("search/", "models/"),

@@ -122,8 +122,7 @@ size_t Gate::CountSeenSessions() const {
   if (HasImpossibleEnd(recent_.front()) &&
       log_.sessions.end_time(log_.sessions.size() - 1) < last) {
     if (const auto old = ReadTrainingData(store_, current_); old.ok())
-      return FindOverlap(log_.catalog, log_.sessions, old->catalog.trained, old->sessions)
-          .matched_end;
+      return FindOverlap(log_.catalog, log_.sessions, old->items, old->sessions).matched_end;
   }
   return log_.sessions.CountEndedBy(last);
 }
@@ -138,10 +137,11 @@ Verdict Gate::Judge(const Training& training, const EvaluationSet& evaluation_se
   CompareWithBaseline(evaluation_set, validation, verdict);
   std::vector<Training> recent = recent_;
   if (!current_.empty()) {
-    const auto current = Recommender::Open(store_, current_, options.device, /*exact=*/true);
+    const auto current =
+        Recommender::Open(store_, current_, options.device, /*exact=*/true, log_.snapshot);
     if (current.ok()) {
-      const Catalog& catalog = (*current)->version().catalog.trained;
-      if (!recent.empty())
+      const Catalog& catalog = (*current)->version().items;
+      if (!recent.empty() && recent.front().available_items() == 0)
         recent.front().set_available_items(catalog.size() - catalog.unavailable().count());
       CompareItems(**current, verdict);
       if (!validation.empty())
@@ -217,15 +217,20 @@ void Gate::CompareWithCurrent(const EvaluationSet& evaluation_set, const Evaluat
 }
 
 void Gate::CompareItems(const Recommender& current, Verdict& verdict) const {
-  const CatalogSnapshot& old = current.version().catalog;
+  const Version& old = current.version();
+  const CatalogSnapshot* snapshot =
+      log_.snapshot.get();  // If there is one, stock and attributes were checked with it.
   // By popularity, since the rarest items come and go.
   double all = 0;
   double kept = 0;
-  for (ItemIndex item = 0; item < old.trained.size(); ++item) {
-    if (old.trained.unavailable().Contains(item)) continue;
-    const std::optional<ItemIndex> same = log_.catalog.Find(old.trained.id(item));
+  for (ItemIndex item = 0; item < old.items.size(); ++item) {
+    const std::string& id = old.items.id(item);
+    if (old.items.unavailable().Contains(item)) continue;
+    const std::optional<ItemIndex> same =
+        log_.catalog.Find(snapshot == nullptr ? id : snapshot->ProductOf(id));
     all += old.long_term_popularity[item];
-    if (same && !log_.catalog.unavailable().Contains(*same)) kept += old.long_term_popularity[item];
+    if (same && (snapshot != nullptr || !log_.catalog.unavailable().Contains(*same)))
+      kept += old.long_term_popularity[item];
   }
   if (kept < kLeastShare * all) {
     verdict.add_refusals(
@@ -233,8 +238,9 @@ void Gate::CompareItems(const Recommender& current, Verdict& verdict) const {
                         "there; have the ids changed?",
                         100 * kept / all));
   }
-  for (const std::string& name : current.inventory().AttributeNames()) {
-    if (!HasAttribute(log_.catalog, name) && !HasAttribute(log_.listing, name))
+  for (const auto& [name, values] : old.items.attributes()) {
+    if (HasAttribute(old.items, name) && !HasAttribute(log_.catalog, name) &&
+        (snapshot == nullptr || snapshot->items.FindAttribute(snapshot->OwnName(name)) == nullptr))
       verdict.add_refusals(absl::StrCat("The attribute ", Quoted(name),
                                         " has gone, and requests that name it would fail."));
   }

@@ -53,10 +53,10 @@ absl::StatusOr<Recommender::Shared> MakeVersion(const EventLog& log,
     if (index) *training.mutable_index() = *index;
   }
   const auto version = std::make_shared<Version>(
-      Version::Of(architecture.name, std::move(artifacts), log.catalog, history));
+      Version::Of(architecture.name, std::move(artifacts),
+                  log.snapshot == nullptr ? log.catalog : log.as_logged, history));
   version->sessions = Sessions(log.sessions.items());
-  version->catalog.listing = log.listing;
-  version->catalog.listed_at = log.listed_at.value_or(absl::InfinitePast());
+  version->snapshot = log.snapshot;
   return Recommender::Make(version, Device::kCpu, [&](const Recommender& made) {
     SPARE_ASSIGN_OR_RETURN(version->self_test, RecordSelfTest(made, history));
     return absl::OkStatus();
@@ -126,6 +126,7 @@ absl::StatusOr<Trained> TrainAndPublish(const EventLog& log, const Architecture&
                                          options.threads, *training.mutable_verdict()));
   }
 
+  for (const std::string& refusal : job.refusals) training.mutable_verdict()->add_refusals(refusal);
   training.mutable_verdict()->set_forced(job.force && IsRefused(training));
 
   const absl::Time end = absl::Now();

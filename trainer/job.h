@@ -24,6 +24,7 @@ struct JobOptions {
 
   bool force = false;  // Overrides the quality gate.
   bool promote = true;
+  std::vector<std::string> refusals;  // Faults that were found before, as in the item file.
 
   std::function<void(const std::string&)> warn;  // Hears of trouble that the job outlasts.
 };

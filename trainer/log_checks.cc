@@ -81,7 +81,10 @@ Fault LacksEvents(const Training& old, const Training& own, double share_held) {
 
 Fault LittleToRecommend(const EventLog& log) {
   const Sessions& sessions = log.sessions;
-  const auto newest = sessions.events().subspan(sessions.offset(sessions.size() * 9 / 10));
+  constexpr size_t kLeastSessions = 100;
+  const size_t first = std::min(sessions.size() * 9 / 10,
+                                sessions.size() - std::min(sessions.size(), kLeastSessions));
+  const auto newest = sessions.events().subspan(sessions.offset(first));
   const auto available = std::ranges::count_if(
       newest, [&](ItemIndex item) { return !log.catalog.unavailable().Contains(item); });
   const double share = static_cast<double>(available) / static_cast<double>(newest.size());
@@ -100,7 +103,9 @@ void DescribeLog(const EventLog& log, Training& training) {
   training.set_events(sessions.events().size());
   training.set_collapse_repeats(log.repeats_collapsed);
   training.set_items(log.catalog.size());
-  training.set_available_items(log.catalog.size() - log.catalog.unavailable().count());
+  training.set_available_items(log.snapshot != nullptr
+                                   ? log.available_ids
+                                   : log.catalog.size() - log.catalog.unavailable().count());
   if (!sessions.has_times()) return;
 
   for (size_t percent = 0, s = 0; percent < kPercentiles; ++percent) {

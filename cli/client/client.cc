@@ -81,9 +81,7 @@ absl::Status Client::UpdateItems(const v1::UpdateItemsRequest& request) const {
   return connection_->Call(&v1::Catalog::Stub::UpdateItems, request).status();
 }
 
-absl::StatusOr<v1::ListItemsResponse> Client::ListItems(const std::string& page_token) const {
-  v1::ListItemsRequest request;
-  request.set_page_token(page_token);
+absl::StatusOr<v1::ListItemsResponse> Client::ListItems(const v1::ListItemsRequest& request) const {
   return connection_->Call(&v1::Catalog::Stub::ListItems, request);
 }
 

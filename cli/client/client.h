@@ -34,7 +34,7 @@ class Client {
   absl::StatusOr<v1::RankResponse> Rank(const v1::RankRequest& request) const;
   absl::StatusOr<v1::GetModelResponse> GetModel(const std::string& version = "") const;
   absl::Status UpdateItems(const v1::UpdateItemsRequest& request) const;
-  absl::StatusOr<v1::ListItemsResponse> ListItems(const std::string& page_token) const;
+  absl::StatusOr<v1::ListItemsResponse> ListItems(const v1::ListItemsRequest& request) const;
 
   // Returns at once, and runs `done` on another thread. `request` and this must last until then.
   void StartRecommend(const v1::RecommendRequest& request, absl::Time deadline,

@@ -48,7 +48,14 @@ class Eval : public Command {
     std::ranges::sort(cutoffs_);
     SPARE_ASSIGN_OR_RETURN(const SystemUnderTest system, system_.Open(/*one_version=*/true));
     SPARE_ASSIGN_OR_RETURN(const std::optional<Version> record, ReadRecord(system));
-    SPARE_ASSIGN_OR_RETURN(const EventLog log, log_.Read(threads_));
+    SPARE_ASSIGN_OR_RETURN(EventLog log, log_.Read(threads_));
+    SPARE_ASSIGN_OR_RETURN(const SystemUnderTest::Parents parents, system.parents_of(log.catalog));
+    if (!parents.empty()) {
+      log.Rename([&](ItemIndex item) -> std::string_view {
+        const auto parent = parents.find(log.catalog.id(item));
+        return parent == parents.end() ? log.catalog.id(item) : parent->second;
+      });
+    }
     std::cerr << SummaryText(log) << "\n";
     Findings findings = {.warnings = OverlapWarnings(log, system.info, record)};
     for (const std::string& warning : findings.warnings)
@@ -60,8 +67,8 @@ class Eval : public Command {
                            Evaluate(system, evaluation_set, cutoffs_, threads_));
     if (baselines_ && record) {
       SPARE_ASSIGN_OR_RETURN(const auto others,
-                             EvaluateBaselines(record->catalog.trained, History(record->sessions),
-                                               "", evaluation_set, cutoffs_, threads_));
+                             EvaluateBaselines(record->items, History(record->sessions), "",
+                                               evaluation_set, cutoffs_, threads_));
       findings.evaluations.insert(findings.evaluations.end(), others.begin(), others.end());
     }
     Print(system.info, findings);
@@ -104,7 +111,7 @@ class Eval : public Command {
       }
     } else if (record) {
       const Overlap overlap =
-          FindOverlap(log.catalog, log.sessions, record->catalog.trained, record->sessions);
+          FindOverlap(log.catalog, log.sessions, record->items, record->sessions);
       if (overlap.IsSuspect()) {
         warnings.push_back(
             absl::StrFormat("The log overlaps the training data: the model learned from %d of its "

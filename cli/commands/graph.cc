@@ -39,11 +39,15 @@ class Graph : public Command {
     SPARE_ASSIGN_OR_RETURN(version_, VersionOrCurrent(store, version_));
     SPARE_ASSIGN_OR_RETURN(Version stored,
                            ReadVersion(store, version_, [](std::string_view component) {
-                             return component == "catalog" || component == "graph";
+                             return IsOfItems(component) || component == "graph";
                            }));
     if (!stored.artifacts.graph)
       return BadInput("the model ", stored.training.model(), " has no item graph");
-    catalog_ = std::move(stored.catalog.trained);
+    catalog_ = std::move(stored.items);
+    if (stored.snapshot != nullptr) {
+      stored.snapshot->Describe(catalog_);
+      item_ = std::string(stored.snapshot->ProductOf(item_));
+    }
     graph_ = *std::move(stored.artifacts.graph);
 
     if (!out_.empty()) SPARE_RETURN_IF_ERROR(WriteEdges());

@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "catalog/snapshot_store.h"
 #include "cli/commands/command.h"
 #include "cli/flags/shared_flags.h"
 #include "cli/output/output.h"
@@ -135,7 +136,7 @@ class Show : public Command {
 class Verify : public Command {
  public:
   std::vector<Flag> Flags() override {
-    return {{"VERSION", &versions_, "By default, all of them and the pointers to those in service"},
+    return {{"VERSION", &versions_, "By default, all of them, the pointers and the catalogue"},
             StoreFlag(store_),
             JsonFlag(json_)};
   }
@@ -143,6 +144,7 @@ class Verify : public Command {
   absl::Status Run() override {
     const Store store(store_);
     if (versions_.empty()) {
+      SPARE_RETURN_IF_ERROR(ReadCurrentSnapshot(store.Snapshots()).status());
       SPARE_ASSIGN_OR_RETURN(const Pointers pointers, store.ReadPointers());
       SPARE_ASSIGN_OR_RETURN(versions_, store.List());
       for (const std::string& served : {pointers.current(), pointers.canary()}) {
@@ -192,8 +194,8 @@ std::map<std::string, std::string> FilesOf(const Version& version) {
     files["ranker_features.json"] = Json(ranker->features).dump();
   }
   Json ids = Json::array();
-  for (ItemIndex item = 0; item < version.catalog.trained.size(); ++item)
-    ids.push_back(version.catalog.trained.id(item));
+  for (ItemIndex item = 0; item < version.items.size(); ++item)
+    ids.push_back(version.items.id(item));
   files["item_ids.json"] = ids.dump();
   return files;
 }

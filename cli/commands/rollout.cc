@@ -9,6 +9,7 @@
 #include "core/status.h"
 #include "nlohmann/json.hpp"
 #include "recommend/recommender.h"
+#include "trainer/publish_snapshot.h"
 
 namespace spare {
 namespace {
@@ -22,7 +23,17 @@ class Rollout : public Command {
 
   absl::Status Change(absl::FunctionRef<absl::Status(Pointers&)> change,
                       bool repair = false) const {
-    SPARE_ASSIGN_OR_RETURN(const Pointers pointers, Store(store_).ChangePointers(change, repair));
+    const Store store(store_);
+    const auto keeping_stock = [&](Pointers& pointers) {
+      const std::string before = pointers.current();
+      SPARE_RETURN_IF_ERROR(change(pointers));
+      // A rollback must work even on a full disk.
+      if (const absl::Status status = AdoptSnapshot(store, std::array{before, pointers.current()});
+          !status.ok())
+        std::cerr << "Warning: " << status.message() << "\n";
+      return absl::OkStatus();
+    };
+    SPARE_ASSIGN_OR_RETURN(const Pointers pointers, store.ChangePointers(keeping_stock, repair));
     if (json_) {
       PrintJson(ProtoJson(pointers));
       return absl::OkStatus();

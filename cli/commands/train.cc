@@ -6,16 +6,20 @@
 #include "cli/commands/command.h"
 #include "cli/flags/log_flags.h"
 #include "cli/flags/shared_flags.h"
+#include "cli/output/feed_summary.h"
 #include "cli/output/log_summary.h"
 #include "cli/output/output.h"
 #include "cli/output/progress.h"
 #include "core/status.h"
+#include "core/text.h"
+#include "data/feeds/log_items.h"
 #include "eval/presentation.h"
 #include "models/registry.h"
 #include "nlohmann/json.hpp"
 #include "trainer/gate.h"
 #include "trainer/job.h"
 #include "trainer/job_metrics.h"
+#include "trainer/publish_snapshot.h"
 
 namespace spare {
 namespace {
@@ -40,7 +44,8 @@ class Train : public Command {
          .value = &job_.index_recall,
          .help = "The share of an exact top 20 that the index must find",
          .max = 1},
-        {"--force", &job_.force, "Make it current even if the quality gate refuses it"},
+        {"--force", &job_.force,
+         "Make the version and the item file current even if they are refused"},
         {"--no-promote", &no_promote_, "Store it without making it current, as for a canary"},
         KeepFlag(keep_, 1),
         {"--metrics-file", &metrics_.file, "Write the run's Prometheus metrics to this file"},
@@ -82,13 +87,39 @@ class Train : public Command {
     LearnerOptions options = {.seed = static_cast<uint32_t>(seed_), .threads = threads_};
     SPARE_ASSIGN_OR_RETURN(options.settings, Settings::Parse(architecture->settings, assignments_));
     SPARE_ASSIGN_OR_RETURN(options.device, ChooseDevice(device_));
-    SPARE_ASSIGN_OR_RETURN(const EventLog log, log_.Read(threads_));
-    std::cerr << SummaryText(log) << "\n";
+    SPARE_ASSIGN_OR_RETURN(const EventLog log, ReadAndPublishCatalog());
 
     job_.promote = !no_promote_;
     job_.warn = [](const std::string& text) { std::cerr << "Warning: " << text << "\n"; };
     return TrainAndPublish(log, *architecture, options, Store(store_), *MakeConsoleProgress(),
                            job_);
+  }
+
+  // The catalogue is published first, since it does not depend on how the model turns out.
+  absl::StatusOr<EventLog> ReadAndPublishCatalog() {
+    const Store store(store_);
+    SPARE_ASSIGN_OR_RETURN(CatalogSnapshot::Shared snapshot, SnapshotInForce(store));
+    SPARE_ASSIGN_OR_RETURN(EventLog log, log_.Read(threads_, snapshot != nullptr));
+    std::string text;
+    if (log_.has_items()) {
+      SPARE_ASSIGN_OR_RETURN(ItemFeed feed, log_.ReadItems(&log, snapshot.get()));
+      SPARE_ASSIGN_OR_RETURN(
+          const SnapshotResult result,
+          PublishSnapshot(store, feed.snapshot, snapshot.get(), feed.account.withheld, job_.force));
+      if (result.outcome == SnapshotResult::kRefused) job_.refusals.push_back(result.text);
+      text = absl::StrCat(SummaryText(feed.snapshot, feed.account),
+                          result.outcome >= SnapshotResult::kOlder ? "Warning: " : "", result.text,
+                          "\n");
+      snapshot = std::make_shared<CatalogSnapshot>(std::move(feed.snapshot));
+    } else if (snapshot != nullptr) {
+      text = absl::StrCat("Using the store's catalogue, from ",
+                          TimeText(absl::FromUnixNanos(snapshot->newest())), ".\n");
+    }
+    SPARE_RETURN_IF_ERROR(AdoptSnapshot(store, std::array{store.Current().value_or("")}));
+    if (snapshot != nullptr) UseSnapshot(std::move(snapshot), log);
+    log_.NoteUnavailable(log);
+    std::cerr << SummaryText(log) << text << "\n";
+    return log;
   }
 
   void Print(const Trained& trained) const {

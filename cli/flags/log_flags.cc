@@ -7,7 +7,7 @@
 #include "absl/strings/strip.h"
 #include "core/status.h"
 #include "core/text.h"
-#include "data/feeds/item_file.h"
+#include "data/feeds/log_items.h"
 #include "data/formats/times.h"
 
 namespace spare {
@@ -87,13 +87,13 @@ std::vector<Flag> LogFlags::With(const std::vector<Flag>& others) {
 std::vector<Flag> LogFlags::ForTrainingWith(std::vector<Flag> others) {
   active_within_ = "90d";
   others.insert(others.end(),
-                {{"--items", &items_, "A table of items: an id column, and any attributes"},
-                 {"--items-id-column", &items_id_column_, "The column of ids in that table"},
+                {{"--items", &items_, "A table or feed of items, or a folder of them"},
+
                  {"--active-within", &active_within_,
-                  "Without --items: recommend only items seen this recently; 0 for all"},
+                  "Without a catalogue: recommend only items seen this recently; 0 for all"},
                  {"--recent-fraction", &recent_fraction_,
                   "Keep this share of the sessions, the newest: 0.25 or 1/4"}});
-  return With(others);
+  return With(feed_.With(std::move(others)));
 }
 
 absl::StatusOr<LogOptions> LogFlags::Options() const {
@@ -108,14 +108,15 @@ absl::StatusOr<LogOptions> LogFlags::Options() const {
   }
   SPARE_ASSIGN_OR_RETURN(options.since, SpanOf("--since", since_.empty() ? "0" : since_));
   SPARE_ASSIGN_OR_RETURN(options.active_within, SpanOf("--active-within", active_within_));
-  if (!items_.empty()) options.active_within = absl::ZeroDuration();
+
   SPARE_RETURN_IF_ERROR(ParseBadRows(max_bad_rows_, options));
   return options;
 }
 
-absl::StatusOr<EventLog> LogFlags::Read(int threads) const {
+absl::StatusOr<EventLog> LogFlags::Read(int threads, bool has_snapshot) const {
   SPARE_ASSIGN_OR_RETURN(LogOptions options, Options());
   options.threads = threads;
+  if (has_snapshot || has_items()) options.active_within = absl::ZeroDuration();
   SPARE_ASSIGN_OR_RETURN(const double fraction, ParseFraction(recent_fraction_));
   if (items_ == "-" && std::ranges::count(paths_, "-") > 0)
     return BadInput("standard input cannot be both the log and --items");
@@ -123,18 +124,31 @@ absl::StatusOr<EventLog> LogFlags::Read(int threads) const {
   if (fraction < 1)
     log.KeepNewest(
         static_cast<size_t>(std::ceil(fraction * static_cast<double>(log.sessions.size()))));
-  if (!items_.empty())
-    SPARE_RETURN_IF_ERROR(ReadItemFile(items_, {items_id_column_, options.encoding}, log));
+  return log;
+}
 
+absl::StatusOr<ItemFeed> LogFlags::ReadItems(const EventLog* log,
+                                             const CatalogSnapshot* previous) const {
+  ItemFileOptions options = feed_.Options(options_.encoding);
+  if (log != nullptr)
+    options.is_known = [log](std::string_view id) { return log->catalog.Find(id).has_value(); };
+  if (previous != nullptr) options.earlier_files = previous->files;
+  SPARE_ASSIGN_OR_RETURN(ItemFeed feed, ReadItemFeed(items_, options));
+  if (log != nullptr)
+    SPARE_RETURN_IF_ERROR(
+        WithContext(CheckMatches(feed.snapshot, feed.account.id_column, *log), Printable(items_)));
+  return feed;
+}
+
+void LogFlags::NoteUnavailable(EventLog& log) const {
   if (const auto hidden = log.catalog.unavailable().items(); !hidden.empty()) {
     log.account.notes.push_back(
         absl::StrCat(hidden.size(), " items, such as ", Quoted(log.catalog.id(hidden.front())),
                      ", are learned from but not recommended: they are ",
-                     items_.empty() ? "unseen for --active-within " + active_within_
-                                    : "absent from the item file or unavailable in it",
+                     log.snapshot == nullptr ? "unseen for --active-within " + active_within_
+                                             : "absent from the catalogue or unavailable in it",
                      "."));
   }
-  return log;
 }
 
 }  // namespace spare

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "cli/flags/feed_flags.h"
 #include "cli/flags/flag.h"
 #include "data/logs/event_log.h"
 
@@ -18,7 +19,17 @@ class LogFlags {
   // The same, with the flags that choose what a model learns from.
   std::vector<Flag> ForTrainingWith(std::vector<Flag> others);
 
-  absl::StatusOr<EventLog> Read(int threads) const;
+  bool has_logs() const { return !paths_.empty(); }
+  bool has_items() const { return !items_.empty(); }
+
+  // With `has_snapshot`, as with --items, no item is discontinued for being unseen.
+  absl::StatusOr<EventLog> Read(int threads, bool has_snapshot = false) const;
+
+  // Reads --items, and checks it against `log`. Either pointer may be null.
+  absl::StatusOr<ItemFeed> ReadItems(const EventLog* log, const CatalogSnapshot* previous) const;
+
+  // Adds a note of the items that will not be recommended.
+  void NoteUnavailable(EventLog& log) const;
 
  private:
   absl::StatusOr<LogOptions> Options() const;
@@ -31,7 +42,7 @@ class LogFlags {
   std::string active_within_ = "0";
   std::string max_bad_rows_ = "1%";
   std::string items_;
-  std::string items_id_column_;
+  FeedFlags feed_;
   std::string recent_fraction_ = "1";
 };
 

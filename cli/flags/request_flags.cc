@@ -1,11 +1,13 @@
 #include "cli/flags/request_flags.h"
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/strip.h"
 #include "core/catalog.h"
 #include "core/status.h"
 #include "core/text.h"
+#include "data/formats/values.h"
 
 namespace spare {
 namespace {
@@ -19,8 +21,13 @@ absl::StatusOr<v1::Condition> ParseCondition(std::string_view flag, std::string_
     double number = 0;
     const bool is_min = absl::ConsumeSuffix(&name, ">");
     if (is_min || absl::ConsumeSuffix(&name, "<")) {
-      if (!absl::SimpleAtod(rest, &number))
-        return BadInput(flag, " needs a number after >= or <=, not ", Quoted(rest));
+      if (const std::optional<double> date = CertainDate(rest)) {
+        // A day alone lasts until its end.
+        number = *date + (is_min || absl::StrContains(rest, ':') ? 0 : 86399);
+      } else if (!absl::SimpleAtod(rest, &number)) {
+        return BadInput(flag, " needs a number or a date such as 2024-01-31 after >= or <=, not ",
+                        Quoted(rest));
+      }
       is_min ? condition.set_min(number) : condition.set_max(number);
     } else {
       auto& values = absl::ConsumeSuffix(&name, "!") ? *condition.mutable_none_of()

@@ -50,8 +50,6 @@ inline constexpr ColumnRole kItemFileIdRole = {
     "id", "--items-id-column",
     "itemid productid articleid sku skuid productsku aid stockcode itemcode productcode "
     "asin,id,item product"};
-inline constexpr ColumnRole kAvailableRole = {
-    "available", "", "available isavailable availability instock,active isactive"};
 
 // The attributes that a log can give. The price is last.
 inline constexpr std::array kAttributeRoles = {

@@ -157,7 +157,12 @@ class CsvReader {
     }
     return sink_.AddUnreadable(
         "the wrong number of values",
-        absl::StrCat(misfit.width, " where the header has ", columns_.size()), place_);
+        absl::StrCat(misfit.width, " where the header has ", columns_.size(),
+                     absl::StrContains(misfit.text, "\\\"")
+                         ? "; it has a backslash before a quote, but CSV doubles a quote, as Spark "
+                           "does with the option escape='\"'"
+                         : ""),
+        place_);
   }
 
   // A quoted value may span lines. But two stray quotes would make one value of the rows between

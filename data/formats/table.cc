@@ -14,6 +14,8 @@ absl::Status ReadTable(const std::string& path, const std::string& encoding, Row
       absl::StripLeadingAsciiWhitespace(start.substr(1)).starts_with('{')) {
     return file.Error("this is one JSON array; save it as JSON Lines, with an object on each line");
   }
+  if (start.starts_with("<?xml") || start.starts_with("<rss") || start.starts_with("<feed"))
+    return ReadXml(file, sink);
   return start.starts_with('{') ? ReadJsonLines(file, sink) : ReadCsv(file, sink);
 }
 

@@ -54,6 +54,10 @@ absl::Status ReadCsv(TextFile& file, RowSink& sink);
 // objects gives a row for each, and any other list gives one value, joined as several values are.
 absl::Status ReadJsonLines(TextFile& file, RowSink& sink);
 
+// A product feed in RSS or Atom. Each <item> or <entry> is a row, and the elements in it are its
+// columns.
+absl::Status ReadXml(TextFile& file, RowSink& sink);
+
 absl::Status ReadParquet(const std::string& path, const Input& input, RowSink& sink);
 
 }  // namespace spare

@@ -7,18 +7,23 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "core/item.h"
 #include "core/text.h"
+#include "data/formats/columns.h"
+#include "data/formats/times.h"
 
 namespace spare {
 namespace {
 
-bool IsAmong(std::string_view word, std::string_view words) {
-  const std::vector<std::string_view> listed = absl::StrSplit(words, ' ');
-  return std::ranges::count(listed, word) > 0;
-}
+constexpr std::string_view kDigits = "0123456789";
+constexpr std::string_view kCurrencies =
+    "$ € £ ¥ ₹ ₽ ₺ ₩ R$ US$ C$ A$ kr zł Kč USD EUR GBP JPY CNY CHF CAD AUD NZD SEK NOK DKK PLN CZK "
+    "HUF RON BGN TRY RUB UAH INR BRL MXN ARS CLP COP "
+    "ZAR KRW SGD HKD TWD THB IDR MYR PHP VND AED SAR ILS EGP NGN";
 
 std::string WithPlainSeparators(std::string_view text) {
   std::string plain = absl::StrReplaceAll(
@@ -36,6 +41,21 @@ bool IsAmbiguous(std::string_view number) {
   const size_t mark = number.find_first_of(".,");
   return mark != std::string_view::npos && number[mark] == ',' && mark + 4 == number.size() &&
          !number.starts_with('0');
+}
+
+// A date has a year of four digits or slashes, and at least two breaks, which few other values
+// have.
+TimeReadings ReadingsOf(std::string_view text) {
+  if (text.size() < 8 || text.size() > 40) return {};
+  size_t breaks = 0;
+  size_t digits = 0;
+  bool has_year = false;
+  for (const char c : text) {
+    breaks += c == '-' || c == '/' || c == '.' || c == ' ' ? 1 : 0;
+    digits = absl::ascii_isdigit(c) ? digits + 1 : 0;
+    has_year |= digits == 4 || c == '/';
+  }
+  return breaks >= 2 && has_year ? ParseEventTime(text, "") : TimeReadings();
 }
 
 }  // namespace
@@ -68,12 +88,48 @@ std::optional<double> ParseNumber(std::string_view text) {
 }
 
 std::optional<double> CertainNumber(std::string_view text) {
-  const bool is_numeral = text.find_first_not_of("0123456789+-.,eE") == std::string_view::npos;
-  return is_numeral && !IsAmbiguous(text) ? ParseNumber(text) : std::nullopt;
+  const size_t first = text.find_first_of("0123456789+-.,");
+  const size_t end = text.find_last_of(kDigits) + 1;
+  if (first >= end) return std::nullopt;
+  for (const std::string_view beside : {text.substr(0, first), text.substr(end)}) {
+    if (!beside.empty() &&
+        !IsAmong(absl::StripAsciiWhitespace(absl::StripPrefix(beside, "\u00a0")), kCurrencies))
+      return std::nullopt;
+  }
+  const std::string_view number = text.substr(first, end - first);
+  const bool is_numeral = number.size() < text.size() ||
+                          number.find_first_not_of("0123456789+-.,eE") == std::string_view::npos;
+  return is_numeral && !IsAmbiguous(number) ? ParseNumber(number) : std::nullopt;
+}
+
+std::optional<double> CertainDate(std::string_view text) {
+  std::optional<int64_t> only;
+  for (const std::optional<int64_t> reading : ReadingsOf(text)) {
+    if (reading && only && reading != only) return std::nullopt;
+    if (reading) only = reading;
+  }
+  return only ? std::optional(static_cast<double>(*only / 1'000'000'000)) : std::nullopt;
+}
+
+void SettleDates(std::span<std::string> values) {
+  std::array<bool, 3> fits = {true, true, true};
+  for (const std::string& value : values) {
+    if (IsNull(value)) continue;
+    const TimeReadings readings = ReadingsOf(value);
+    for (size_t order = 0; order < fits.size(); ++order) fits[order] &= readings[order].has_value();
+    if (std::ranges::count(fits, true) == 0) return;
+  }
+  if (std::ranges::count(fits, true) != 1) return;
+  const size_t order = std::ranges::find(fits, true) - fits.begin();
+  for (std::string& value : values) {
+    const std::optional<int64_t> reading = ReadingsOf(value)[order];
+    if (!reading) continue;
+    const char* format = *reading % 86'400'000'000'000 == 0 ? "%Y-%m-%d" : "%Y-%m-%dT%H:%M:%SZ";
+    value = absl::FormatTime(format, absl::FromUnixNanos(*reading), absl::UTCTimeZone());
+  }
 }
 
 std::string PlainPrice(std::string_view text) {
-  constexpr std::string_view kDigits = "0123456789";
   size_t first = text.find_first_of(kDigits);
   if (first == std::string_view::npos || text.find_first_of("-(") != std::string_view::npos)
     return "";
@@ -83,14 +139,31 @@ std::string PlainPrice(std::string_view text) {
   return IsAmbiguous(number) ? std::string(number) : WithPlainSeparators(number);
 }
 
-std::optional<bool> ParseAvailability(std::string_view text) {
-  if (const std::optional<double> stock = ParseNumber(text)) return *stock > 0;
-  const std::string word = Simplified(text);
-  if (IsAmong(word, "true t yes y available instock active preorder backorder")) return true;
-  if (IsAmong(word,
-              "false f no n unavailable notavailable outofstock soldout inactive discontinued"))
-    return false;
-  return std::nullopt;
+ValueForm FormOf(std::string_view attribute) {
+  const std::string name = Simplified(WithoutType(attribute));
+  if (name.ends_with("price")) return ValueForm::kPrice;
+  const bool is_prose =
+      name.ends_with("name") || name.ends_with("title") || name.ends_with("description");
+  if (attribute.ends_with("_seq") && WithoutType(attribute) != attribute && !is_prose)
+    return ValueForm::kWords;
+  return IsAmong(name, "tags producttags categories collections brands images") ? ValueForm::kList
+                                                                                : ValueForm::kText;
+}
+
+std::string PlainValue(ValueForm form, std::string_view text) {
+  if (form == ValueForm::kPrice && !absl::StrContains(text, '|')) {
+    if (std::string price = PlainPrice(text); !price.empty()) return price;
+  }
+  if (form == ValueForm::kWords)
+    return absl::StrJoin(absl::StrSplit(text, ' ', absl::SkipEmpty()), "|");
+  // As Python and JSON write a list of texts.
+  const bool is_bracketed = (text.starts_with("['") && text.ends_with("']")) ||
+                            (text.starts_with("[\"") && text.ends_with("\"]"));
+  if (is_bracketed)
+    return absl::StrReplaceAll(text.substr(2, text.size() - std::min<size_t>(4, text.size())),
+                               {{"', '", "|"}, {"','", "|"}, {"\", \"", "|"}, {"\",\"", "|"}});
+  if (form != ValueForm::kList || absl::StrContains(text, '|')) return std::string(text);
+  return absl::StrReplaceAll(text, {{"\\,", ","}, {", ", "|"}, {",", "|"}});
 }
 
 }  // namespace spare

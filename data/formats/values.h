@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -20,14 +22,27 @@ bool IsNull(std::string_view text);
 // its thousands. "1,234" is taken as a fraction, which at least gets its sign right.
 std::optional<double> ParseNumber(std::string_view text);
 
-// As ParseNumber, but nothing for "1,234", which could be either.
+// As ParseNumber, with any currency, but nothing for "1,234", which could be either.
 std::optional<double> CertainNumber(std::string_view text);
+
+// A date, with any time, as Unix seconds. Nothing for "01/02/2024", which could be two.
+std::optional<double> CertainDate(std::string_view text);
+
+// If the values are dates such as that, and together allow only one order of day and month,
+// rewrites them as ISO 8601.
+void SettleDates(std::span<std::string> values);
 
 // A price above zero, without its currency, with a point before its fraction and nothing between
 // its thousands. "1,234" could be either, and stays as it is. Returns nothing for any other text.
 std::string PlainPrice(std::string_view text);
 
-// Yes or no, for whether an item is available.
-std::optional<bool> ParseAvailability(std::string_view text);
+enum class ValueForm : uint8_t { kText, kPrice, kList, kWords };
+
+// What an attribute's name says of how its values are written.
+ValueForm FormOf(std::string_view attribute);
+
+// A value as it is kept, whether it came from a file or an update: a price without its currency,
+// and a list with bars between its parts.
+std::string PlainValue(ValueForm form, std::string_view text);
 
 }  // namespace spare

@@ -105,6 +105,29 @@ void EventLog::Add(std::span<const std::string_view> item_ids, std::optional<abs
   sessions.Add({.items = session, .times = times});
 }
 
+void EventLog::Rename(absl::FunctionRef<std::string_view(ItemIndex)> id_of) {
+  Catalog renamed;
+  std::vector<ItemIndex> indexes;
+  std::vector<ItemIndex> firsts;
+  for (ItemIndex item = 0; item < catalog.size(); ++item) {
+    indexes.push_back(renamed.Intern(id_of(item)));
+    firsts.resize(renamed.size(), item);
+  }
+  const Catalog kept = catalog.Select(firsts);
+  for (const Catalog::Attribute& attribute : kept.attributes()) renamed.AddAttribute(attribute);
+  catalog = std::move(renamed);
+  const Sessions all = std::exchange(sessions, {});
+  std::vector<ItemIndex> items;
+  for (size_t s = 0; s < all.size(); ++s) {
+    SessionView session = all.view(s);
+    items.clear();
+    for (const ItemIndex item : session.items) items.push_back(indexes[item]);
+    session.items = items;
+    sessions.Add(session);
+  }
+  if (repeats_collapsed) Clean({.collapse_repeats = true}, *this);
+}
+
 void EventLog::KeepNewest(size_t count) {
   const size_t first = sessions.size() - count;
   Rewrite(*this, [&](size_t session, Session /*items*/, std::vector<size_t>& places) {

@@ -5,9 +5,10 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
-#include "core/catalog.h"
+#include "core/catalog_snapshot.h"
 #include "core/sessions.h"
 #include "data/logs/account.h"
 #include "data/logs/log_options.h"
@@ -23,13 +24,18 @@ struct EventLog {
   bool repeats_collapsed = false;
   Account account;
 
-  // From an item file: its items that the log lacks or that it marks as unavailable, and when it
-  // was saved.
-  Catalog listing;
-  std::optional<absl::Time> listed_at;
+  // These are set if a snapshot has described `catalog`: its items as the log alone describes them,
+  // and how many of the log's own ids are available, counting each variant.
+  CatalogSnapshot::Shared snapshot;
+  Catalog as_logged;
+  size_t available_ids = 0;
 
   // Appends a session, with all of its events at any `time`. Call before the items get attributes.
   void Add(std::span<const std::string_view> item_ids, std::optional<absl::Time> time = {});
+
+  // Gives each item the id that `id_of` names. Items that get the same id become one, with the
+  // first's attributes.
+  void Rename(absl::FunctionRef<std::string_view(ItemIndex)> id_of);
 
   // Drops all but the newest `count` sessions, and the items that only the others had.
   void KeepNewest(size_t count);

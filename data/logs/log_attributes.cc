@@ -1,11 +1,26 @@
 #include "data/logs/log_attributes.h"
 
 #include <algorithm>
-#include <tuple>
 
 #include "data/formats/values.h"
 
 namespace spare {
+namespace {
+
+constexpr size_t kRecentPrices = 51;
+
+using Priced = std::pair<int64_t, std::string_view>;
+
+// The commonest, and of equals the newest. Single rows have wholesale prices and discounts.
+std::string_view UsualPrice(std::vector<Priced>& prices) {
+  std::ranges::sort(prices, std::greater());
+  const auto count = [&](const Priced& price) {
+    return std::ranges::count(prices, price.second, &Priced::second);
+  };
+  return prices.empty() ? "" : std::ranges::max(prices, {}, count).second;
+}
+
+}  // namespace
 
 void LogAttributes::AddText(size_t role, ItemIndex item, std::string_view text) {
   if (text.empty()) return;
@@ -46,18 +61,18 @@ void LogAttributes::AddTo(const Events& events, Catalog& catalog) const {
   }
   if (prices_.empty()) return;
 
-  std::vector<std::pair<int64_t, int32_t>> latest(catalog.size(), {0, Event::kNoPrice});
+  std::vector<std::vector<Priced>> latest(catalog.size());  // Heaps, with the oldest on top.
   for (const Event& event : events.all()) {
-    auto& [time, price] = latest[event.item];
     if (event.price == Event::kNoPrice) continue;
-    if (price == Event::kNoPrice ||
-        std::tie(event.time, prices_[event.price]) > std::tie(time, prices_[price])) {
-      latest[event.item] = {event.time, event.price};
-    }
+    std::vector<Priced>& heap = latest[event.item];
+    heap.emplace_back(event.time, prices_[event.price]);
+    std::ranges::push_heap(heap, std::greater());
+    if (heap.size() <= kRecentPrices) continue;
+    std::ranges::pop_heap(heap, std::greater());
+    heap.pop_back();
   }
   Catalog::Attribute attribute = {std::string(kAttributeRoles[kPrice].what)};
-  for (const auto& [time, price] : latest)
-    attribute.values.push_back(price == Event::kNoPrice ? "" : prices_[price]);
+  for (std::vector<Priced>& prices : latest) attribute.values.emplace_back(UsualPrice(prices));
   catalog.AddAttribute(std::move(attribute));
 }
 

@@ -35,6 +35,7 @@ requirements:
     - libarrow 24.*
     - libparquet 24.*
     - libiconv
+    - expat
     - libboost-headers 1.91.*
     - libopentelemetry-cpp 1.27.*
     - cli11

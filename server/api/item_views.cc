@@ -19,9 +19,12 @@ absl::Status ViewItem(const Recommender& recommender, const v1::GetItemRequest& 
   if (!item) return absl::NotFoundError("there is no item " + Quoted(id));
   response.set_item_id(id);
   response.set_available(inventory.IsAvailable(*item));
-  response.set_trained(!inventory.IsNew(*item));
-  for (const auto& [name, text] : inventory.AttributesOf(*item))
-    (*response.mutable_attributes())[name] = text;
+  response.set_trained(!inventory.IsNew(inventory.variants().Representative(*item)));
+  response.set_parent_id(inventory.ParentId(*item));
+  for (const auto& [name, column] : inventory.NamedColumns()) {
+    if (const std::string_view text = column->Text(*item); !text.empty())
+      (*response.mutable_attributes())[name] = text;
+  }
   return absl::OkStatus();
 }
 
@@ -44,14 +47,18 @@ absl::Status ViewPage(const Recommender& recommender, const v1::ListItemsRequest
       return BadInput("page_token is not one that the server gave");
     last = token.substr(slash + 1);
   }
-  const size_t trained = recommender.version().catalog.trained.size();
-  for (; item < trained && response.item_ids().size() < kPageItems; ++item)
-    response.add_item_ids(inventory.id(item));
+  const auto is_wanted = [&](ItemIndex each) {
+    return !request.available_only() || inventory.IsAvailable(each);
+  };
+  const size_t trained = recommender.version().items.size();
+  for (; item < trained && response.item_ids().size() < kPageItems; ++item) {
+    if (is_wanted(item)) response.add_item_ids(inventory.id(item));
+  }
 
   std::vector<std::string_view> later;
   for (ItemIndex next = inventory.new_items().first(); item >= trained && next < inventory.end();
        ++next) {
-    if (inventory.id(next) > last) later.push_back(inventory.id(next));
+    if (is_wanted(next) && inventory.id(next) > last) later.push_back(inventory.id(next));
   }
   const size_t taken = std::min(later.size(), kPageItems - response.item_ids().size());
   std::ranges::partial_sort(later, later.begin() + taken);

@@ -117,10 +117,15 @@ absl::Status Deployment::Deploy(Serving wanted) {
   const std::shared_ptr<const Serving> old = serving();  // To be freed after the next lock.
   std::unique_lock writing(writing_);
   if (is_state_known_) {
-    // A version that is in service has the state already.
+    // A version that is in service with the same snapshot has the state already.
     constexpr std::array kSlots = {&Serving::current, &Serving::canary};
     const auto in_service = [&](auto slot) {
-      return wanted.*slot == nullptr ? nullptr : serving()->Find((wanted.*slot)->name());
+      const Recommender::Shared found =
+          wanted.*slot == nullptr ? nullptr : serving()->Find((wanted.*slot)->name());
+      return found != nullptr &&
+                     found->inventory().snapshot() == (wanted.*slot)->inventory().snapshot()
+                 ? found
+                 : nullptr;
     };
     Serving others = wanted;
     for (const auto slot : kSlots) {
@@ -187,8 +192,7 @@ absl::Status Deployment::Commit(std::span<Waiting* const> updates) {
     const absl::Time now = absl::Now();
     for (const Waiting* waiting : updates) {
       for (const v1::ItemUpdate& update : waiting->request->items()) {
-        const bool is_known =
-            current == nullptr || current->version().catalog.Knows(update.item_id());
+        const bool is_known = current == nullptr || current->inventory().Knows(update.item_id());
         ApplyUpdate(update, now, is_known, states[places[update.item_id()]]);
       }
     }

@@ -7,6 +7,7 @@
 
 #include "absl/strings/str_format.h"
 #include "absl/time/clock.h"
+#include "catalog/snapshot_store.h"
 #include "core/status.h"
 #include "core/threads.h"
 
@@ -16,6 +17,8 @@ namespace {
 std::string NameOf(const Recommender::Shared& recommender) {
   return recommender == nullptr ? "" : recommender->name();
 }
+
+constexpr char kCatalog[] = "catalog";
 
 // The versions to start on, best first. Without pointers, that is any which the gate let through.
 absl::StatusOr<std::vector<std::string>> StartingVersions(
@@ -44,6 +47,12 @@ absl::Status Reloader::LoadFirst() {
   if (absl::IsUnavailable(failure)) pointers = store.ReadPointers();
   SPARE_ASSIGN_OR_RETURN(const std::vector<std::string> versions,
                          StartingVersions(store, pointers));
+  // Without its catalogue a server would bring sold-out items back, so it does not start.
+
+  SPARE_ASSIGN_OR_RETURN(snapshot_,
+                         ReadCurrentSnapshot(store_.IsInBucket() && !store.IsInBucket()
+                                                 ? snapshots_.Copies().value_or(snapshots_)
+                                                 : snapshots_));
   for (const std::string& version : versions) {
     const absl::StatusOr<Recommender::Shared> loaded = Load(store, version);
     failure.Update(loaded.status());
@@ -86,34 +95,55 @@ void Reloader::Poll() {
   }
   std::erase_if(failures_, [&](const auto& failure) {
     return failure.first.empty() ||
-           (failure.first != pointers->current() && failure.first != pointers->canary());
+           (failure.first != kCatalog && failure.first != pointers->current() &&
+            failure.first != pointers->canary());
   });
 
+  // The trainer publishes a snapshot before its version, so this finds the one that the pointers
+  // need.
+  const bool has_catalog = FollowCatalog();
   Serving wanted = {Get(pointers->current(), *old), Get(pointers->canary(), *old),
                     pointers->canary_percent()};
-  if (wanted.current == nullptr) wanted.current = old->current;
+  if (wanted.current == nullptr) wanted.current = Get(NameOf(old->current), *old);
   if (wanted.current == nullptr || NameOf(wanted.canary) == NameOf(wanted.current))
     wanted.canary = nullptr;
   if (wanted.canary == nullptr) wanted.canary_percent = 0;
   const bool is_swap = NameOf(wanted.current) != NameOf(old->current);
-  if (is_swap || NameOf(wanted.canary) != NameOf(old->canary) ||
-      wanted.canary_percent != old->canary_percent) {
+  const bool is_rollout = is_swap || NameOf(wanted.canary) != NameOf(old->canary) ||
+                          wanted.canary_percent != old->canary_percent;
+  if (is_rollout || wanted.current != old->current || wanted.canary != old->canary) {
     if (const absl::Status status = deployment_.Deploy(wanted); !status.ok()) {
       Fail(pointers->current(), status, start);
     } else {
       retired_ = old;
-      options_.on_load(true);
-      options_.log(absl::StrCat("Now serving version ", wanted.current->name(),
-                                wanted.canary == nullptr
-                                    ? ""
-                                    : absl::StrFormat(", with %g%% going to the canary %s",
-                                                      wanted.canary_percent, wanted.canary->name()),
-                                "."));
+      if (is_rollout) options_.on_load(true);
+      options_.log(absl::StrCat(
+          "Now serving version ", wanted.current->name(),
+          snapshot_ == nullptr ? "" : " from the catalogue " + snapshot_->name,
+          wanted.canary == nullptr ? ""
+                                   : absl::StrFormat(", with %g%% going to the canary %s",
+                                                     wanted.canary_percent, wanted.canary->name()),
+          "."));
     }
   }
   const std::shared_ptr<const Serving> now = deployment_.deployed();
-  options_.on_poll(*now, NameOf(now->current) == pointers->current() &&
+  options_.on_poll(*now, has_catalog && NameOf(now->current) == pointers->current() &&
                              NameOf(now->canary) == pointers->canary());
+}
+
+bool Reloader::FollowCatalog() {
+  const absl::Time start = absl::Now();
+  if (failures_.contains(kCatalog) && start < failures_[kCatalog].retry_at) return false;
+  const absl::StatusOr<std::string> name = CurrentSnapshotName(snapshots_);
+  absl::Status status = name.status();
+  if (name.ok() && !name->empty() && (snapshot_ == nullptr || *name != snapshot_->name)) {
+    const absl::StatusOr<CatalogSnapshot::Shared> read = ReadCurrentSnapshot(snapshots_);
+    status = read.status();
+    if (read.ok() && *read != nullptr) snapshot_ = *read;
+  }
+  if (status.ok()) failures_.erase(kCatalog);
+  if (!status.ok()) Fail(kCatalog, status, start);
+  return status.ok();
 }
 
 void Reloader::ReleaseMemory() const {
@@ -123,8 +153,8 @@ void Reloader::ReleaseMemory() const {
 
 absl::StatusOr<Recommender::Shared> Reloader::Load(const Store& store,
                                                    const std::string& version) const {
-  SPARE_ASSIGN_OR_RETURN(auto loaded,
-                         Recommender::Open(store, version, options_.device, options_.exact));
+  SPARE_ASSIGN_OR_RETURN(
+      auto loaded, Recommender::Open(store, version, options_.device, options_.exact, snapshot_));
   SPARE_RETURN_IF_ERROR(WithContext(loaded->WarmUp(), "version " + version));
   ReleaseMemory();
   return loaded;
@@ -132,7 +162,10 @@ absl::StatusOr<Recommender::Shared> Reloader::Load(const Store& store,
 
 Recommender::Shared Reloader::Get(const std::string& version, const Serving& serving) {
   if (version.empty()) return nullptr;
-  if (Recommender::Shared served = serving.Find(version)) return served;
+  if (Recommender::Shared served = serving.Find(version))
+    return snapshot_ == nullptr || served->inventory().snapshot() == snapshot_
+               ? served
+               : served->With(snapshot_);
   const absl::Time start = absl::Now();
   if (failures_.contains(version) && start < failures_[version].retry_at) return nullptr;
   for (const Recommender::Shared& served : {serving.current, serving.canary}) {

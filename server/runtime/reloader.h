@@ -13,8 +13,9 @@
 
 namespace spare {
 
-// Keeps a deployment on the versions that a store points to. A version is verified, self-tested and
-// warmed up before the swap, and what is in service stays there until then.
+// Keeps a deployment on the versions and the catalogue that a store points to. A version is
+// verified, self-tested and warmed up before the swap, and what is in service stays there until
+// then.
 class Reloader {
  public:
   struct Options {
@@ -43,6 +44,9 @@ class Reloader {
   };
 
   void Poll();
+
+  // Returns whether snapshot_ is the store's current one.
+  bool FollowCatalog();
   void ReleaseMemory() const;
   absl::StatusOr<Recommender::Shared> Load(const Store& store, const std::string& version) const;
 
@@ -51,9 +55,11 @@ class Reloader {
   void Fail(const std::string& subject, const absl::Status& status, absl::Time start);
 
   Store store_;
+  Store snapshots_ = store_.Snapshots();
   Deployment& deployment_;
   Options options_;
-  std::map<std::string, Failure> failures_;  // By version.
+  std::map<std::string, Failure> failures_;  // By version, and for the catalogue.
+  CatalogSnapshot::Shared snapshot_;         // Null until the store has had one.
 
   // What the last swap replaced. Held for a while, so that no worker has to free it.
   std::shared_ptr<const Serving> retired_;

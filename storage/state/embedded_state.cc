@@ -120,9 +120,11 @@ class EmbeddedState : public ItemStore {
     for (size_t i = 0; i < ids.size(); ++i) SPARE_RETURN_IF_ERROR(Get(ids[i], states[i]));
     SPARE_RETURN_IF_ERROR(edit(states));
     rocksdb::WriteBatch batch;
-    for (const ItemState& state : states)
+    for (const ItemState& state : states) {
+      const std::string key = kItemPrefix + state.item_id();
       SPARE_RETURN_IF_ERROR(
-          ToStatus(batch.Put(kItemPrefix + state.item_id(), state.SerializeAsString())));
+          ToStatus(IsBlank(state) ? batch.Delete(key) : batch.Put(key, state.SerializeAsString())));
+    }
     const rocksdb::Status status = database_->Write(Durably(), &batch);
     is_writable_ = status.ok();
     if (is_writable_) NoteLastWrite(path_, database_->GetLatestSequenceNumber());

@@ -15,6 +15,12 @@ namespace spare {
 
 using store::v1::ItemState;
 
+// Whether it says nothing, as after the item was deleted.
+inline bool IsBlank(const ItemState& state) {
+  return !state.has_available() && !state.unlisted() && state.listed_at() == 0 &&
+         state.parent_changed_at() == 0 && state.attributes().empty();
+}
+
 // What other servers have changed.
 struct StateChanges {
   std::vector<ItemState> states;

@@ -29,7 +29,8 @@ struct Reply {
 int64_t LastChange(const std::string& bytes) {
   ItemState state;
   state.ParseFromString(bytes);
-  int64_t last = std::max(state.available_changed_at(), state.listed_at());
+  int64_t last = std::max({state.available_changed_at(), state.listed_at(),
+                           state.parent_changed_at(), state.deleted_at()});
   for (const ItemState::Attribute& attribute : state.attributes())
     last = std::max(last, attribute.changed_at());
   return last;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/strings/strip.h"
 #include "absl/time/clock.h"
 #include "core/status.h"
 #include "core/text.h"
@@ -48,10 +49,15 @@ absl::StatusOr<store::v1::Manifest> ManifestIn(const fs::path& folder, std::stri
 
 Store::Store(std::string location, bool keep_copies)
     : location_(std::move(location)),
+      keep_copies_(keep_copies),
       medium_(IsInBucket() ? MakeBucketMedium(location_, keep_copies)
                            : MakeFolderMedium(location_)) {}
 
 bool Store::IsInBucket() const { return objects::IsUrl(location_); }
+
+Store Store::Snapshots() const {
+  return Store(absl::StrCat(absl::StripSuffix(location_, "/"), "/catalog"), keep_copies_);
+}
 
 std::optional<Store> Store::Copies() const {
   if (!IsInBucket()) return std::nullopt;

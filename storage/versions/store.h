@@ -46,6 +46,9 @@ class Store {
 
   bool IsInBucket() const;
 
+  // The store within this one that holds the catalogue's snapshots.
+  Store Snapshots() const;
+
   // Those copies, with the pointers as they were last read. None for a folder.
   std::optional<Store> Copies() const;
 
@@ -94,6 +97,7 @@ class Store {
                      absl::FunctionRef<absl::Status(const std::filesystem::path&)> read) const;
 
   std::string location_;
+  bool keep_copies_;
   std::shared_ptr<const Medium> medium_;
 };
 

@@ -1,5 +1,7 @@
 #include "data/feeds/item_file.h"
 
+#include "core/status.h"
+#include "data/feeds/log_items.h"
 #include "tests/support/support.h"
 
 namespace spare {
@@ -8,7 +10,10 @@ namespace {
 class ItemFile : public testing::Test {
  protected:
   absl::Status Read(std::string_view text) {
-    return ReadItemFile(folder_.Write("items.csv", text), {}, log_);
+    SPARE_ASSIGN_OR_RETURN(ItemFeed feed, ReadItemFeed(folder_.Write("items.csv", text), {}));
+    SPARE_RETURN_IF_ERROR(CheckMatches(feed.snapshot, feed.account.id_column, log_));
+    UseSnapshot(std::make_shared<CatalogSnapshot>(std::move(feed.snapshot)), log_);
+    return absl::OkStatus();
   }
 
   TemporaryFolder folder_;
@@ -34,10 +39,11 @@ TEST_F(ItemFile, ItemsThatItLacksOrMarksAreUnavailable) {
   EXPECT_EQ(IdsOf(log_.catalog, log_.catalog.unavailable().items()), (Ids{"007", "x"}));
 }
 
-TEST_F(ItemFile, ItsOtherItemsAndThoseThatItMarksAreKeptAsTheListing) {
-  ASSERT_OK(Read("id,name,stock level,available\n7,Mug,,1\n007,Gun,,0\nnew,Hat,,\n,,5,\n"));
-  EXPECT_EQ(log_.listing.FindAttribute("name")->values, (Ids{"Gun", "Hat"}));
-  EXPECT_EQ(IdsOf(log_.listing, log_.listing.unavailable().items()), Ids{"007"});
+TEST_F(ItemFile, TheLogsVariantsBecomeTheirParent) {
+  ASSERT_OK(Read("id,parent_id,name,stock\n7,p,Mug,0\n007,p,Mug,1\nx,,Hat,1\n"));
+  EXPECT_EQ(IdsOf(log_.catalog, log_.sessions.events()), (Ids{"p", "p", "p", "x"}));
+  EXPECT_EQ(log_.catalog.FindAttribute("name")->values, (Ids{"Mug", "Hat"}));
+  EXPECT_EQ(log_.catalog.unavailable().count(), 0);
 }
 
 TEST_F(ItemFile, OverridesWhatTheLogGave) {

@@ -20,6 +20,7 @@ MOST = LEAST | {
     "state": {"url": "rediss://valkey:6379", "passwordSecret": "valkey", "caSecret": "tls"},
     "train": LEAST["train"]
     | {"gpu": True, "items": "s3://shop/items.csv", "pushgateway": "http://push:9091"},
+    "catalog": {"schedule": "*/15 * * * *", "args": ["--items-columns=name,tags"]},
     "networkPolicy": {"egress": [{"ports": [{"port": 443}]}]},
     "monitoring": {"enabled": True, "labels": {"release": "prometheus"}},
 }
@@ -53,6 +54,7 @@ def test_it_lints(values):
         ({"state": {"url": "redis://:password@valkey"}}, "does not match pattern"),
         ({"store": {}}, "store.url"),
         ({"train": {}}, "train.logs"),
+        ({"catalog": {"schedule": "@hourly"}}, "needs train.items"),
         ({"server": {"replica": 3}}, "replica"),
     ],
 )
@@ -233,6 +235,8 @@ def test_its_commands_train_serve_and_drain(shop, storage, keys, tmp_path):
     job = things["CronJob"]["spec"]["jobTemplate"]["spec"]
     server = Pod(things["Deployment"]["spec"]["template"]["spec"], secrets, tmp_path / "server")
     trainer = Pod(job["template"]["spec"], secrets, tmp_path / "trainer")
+    stock = by_kind(values | {"train": values["train"] | {"enabled": False}})["CronJob"]["spec"]
+    publisher = Pod(stock["jobTemplate"]["spec"]["template"]["spec"], secrets, tmp_path / "items")
     client = ["-cacert", keys / "ca.pem", "-cert", keys / "client.pem", "-key", keys / "client.key"]
 
     def call(method, request):
@@ -258,6 +262,10 @@ def test_its_commands_train_serve_and_drain(shop, storage, keys, tmp_path):
             assert server.passes("livenessProbe") and not server.passes("readinessProbe")
             assert trainer.start().wait() == 0
             wait_until(lambda: server.passes("readinessProbe"))
+            lines = (shop / "items.csv").read_bytes().splitlines(keepends=True)
+            storage.write("shop/items.csv", b"".join(n for n in lines if not n.startswith(b"NA,")))
+            assert publisher.start().wait() == 0
+            wait_until(lambda: "available" not in call("Catalog/GetItem", {"item_id": "NA"}))
             call("Catalog/UpdateItems", {"items": [{"item_id": "1e5", "available": False}]})
         finally:
             process.terminate()

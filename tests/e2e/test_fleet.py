@@ -101,6 +101,10 @@ def disturb(fleet, train, storage, valkey):
     fleet.await_traffic()
     fleet.await_version(train("--seed=2"))
     fleet.await_traffic()
+    lines = storage.read("shop/items.csv").splitlines(keepends=True)
+    storage.write("shop/items.csv", b"".join(n for n in lines if not n.startswith(b"007,")))
+    name = spare_json("items", "s3://shop/items.csv", "--store", STORE)["catalog"]
+    wait_until(lambda: all(server.call("get-model")["catalog"] == name for server in fleet.live))
     spare_json("models", "rollback", "--store", STORE)
     fleet.await_version(first)
     fleet.live[0].call("update-items", items=[{"item_id": "NA", "available": False}])
@@ -115,6 +119,7 @@ def disturb(fleet, train, storage, valkey):
     storage.kill()
     fleet.add("third")  # The killed one comes back, from its copies.
     assert fleet.live[-1].version == first
+    assert not any("007" in server.recommend(k=1000) for server in fleet.live)
     wait_until(lambda: all(server.metric("spare_model_up_to_date") == 0 for server in fleet.live))
     fleet.await_traffic()
     storage.start()

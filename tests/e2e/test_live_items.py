@@ -79,12 +79,11 @@ def test_an_item_file_changes_only_what_it_names(store, admin, tmp_path):
 def test_a_snapshot_hides_the_rest_and_revives_nothing_sold_out(store, admin, tmp_path, extra):
     feed = tmp_path / "feed.csv"
     with serving(store, *admin) as server:
+        flags = ["--replace", "--force", "--server", server.listen]
 
         def replace(ids, code=0):
             feed.write_text("id\n" + "".join(f'"{i}"\n' for i in ids))
-            return spare("items", feed, "--replace", "--server", server.listen, *admin, code=code)[
-                1
-            ]
+            return spare("items", feed, *flags, *admin, code=code)[1]
 
         server.call("update-items", items=SOLD_OUT)
         assert "knows none of the ids" in replace(["7.0"], code=2)

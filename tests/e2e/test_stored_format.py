@@ -37,7 +37,7 @@ def test_a_store_holds_both_formats_and_a_rollback_crosses_them(shop, tmp_path, 
     (old,) = (store / "versions").iterdir()
     files = {path: path.read_bytes() for path in old.rglob("*") if path.is_file()}
     with serving(store, *admin) as server:
-        flags = ["--items", shop / "items.csv", "--store", store, "--force"]
+        flags = ["--store", store, "--force"]
         new = spare_json("train", shop / "later.csv", *flags)["version"]
         server.await_version(new)
         assert "1e5" not in str(server.call("recommend", k=1000)["items"])

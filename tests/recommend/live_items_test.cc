@@ -1,4 +1,5 @@
 #include "data/feeds/item_file.h"
+#include "data/feeds/log_items.h"
 #include "tests/support/trained.h"
 
 namespace spare {
@@ -14,8 +15,10 @@ class ItemFiles : public testing::Test {
   // A version trained on a, b and c, with an item file saved on that day.
   void Load(const std::string& rows, int day) {
     EventLog log = LogOf({"a b c", "a b a b"});
-    ASSERT_OK(ReadItemFile(folder_.Write("items.csv", "id,price,available\n" + rows), {}, log));
-    log.listed_at = Day(day);
+    ItemFeed feed =
+        Must(ReadItemFeed(folder_.Write("items.csv", "id,price,available\n" + rows), {}));
+    feed.snapshot.files.front().saved_at = absl::ToUnixNanos(Day(day));
+    UseSnapshot(std::make_shared<CatalogSnapshot>(std::move(feed.snapshot)), log);
     shop_.Load(TrainedModel(std::move(log), {.model = "popular"}));
   }
 
@@ -70,7 +73,7 @@ TEST_F(ItemFiles, TheNewerOfAFilesValueAndAnUpdatesHolds) {
   Update("item_id: 'b' attributes { key: 'price' value: '2' }", 2);
   Update("item_id: 'c' attributes { key: 'price' value: '' }", 4);
   Load("a,3,\nb,,\nc,3,\nlisted,3,\n", 3);
-  EXPECT_THAT(Offered(), UnorderedElementsAre("a3", "b2", "c", "listed3"));
+  EXPECT_THAT(Offered(), UnorderedElementsAre("a3", "b", "c", "listed3"));
 }
 
 TEST(NewProducts, OneKnownByItsAttributesIsUnderstoodRankedAndRecommended) {

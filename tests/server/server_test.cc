@@ -140,7 +140,7 @@ TEST_F(Served, RankReturnsEachItemOnce) {
 TEST_F(Served, WithoutATokenTheCatalogRefusesEveryCall) {
   EXPECT_THAT(client_.UpdateItems({}),
               FailsWith(absl::StatusCode::kPermissionDenied, "--admin-token-file"));
-  EXPECT_THAT(client_.ListItems("").status(),
+  EXPECT_THAT(client_.ListItems({}).status(),
               FailsWith(absl::StatusCode::kPermissionDenied, "--admin-token-file"));
 }
 

@@ -72,7 +72,7 @@ struct LiveShop {
     const std::string& id = update.item_id();
     ItemState& state = states[id];
     state.set_item_id(id);
-    ApplyUpdate(update, now, recommender->version().catalog.Knows(id), state);
+    ApplyUpdate(update, now, recommender->inventory().Knows(id), state);
     recommender = recommender->With({&state, 1});
   }
 

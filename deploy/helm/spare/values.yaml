@@ -67,6 +67,11 @@ train:
   nodeSelector: {}
   tolerations: []
 
+# Publishes stock between trainings, with the trainer's credentials and resources.
+catalog:
+  schedule: ""  # Such as "*/15 * * * *". It reads train.items.
+  args: []  # Further flags for `spare items`.
+
 networkPolicy:
   enabled: true
   clients:  # Who may call the API. By default, pods in the same namespace.

@@ -88,12 +88,14 @@ envFrom:
 A Job cannot be changed, and Argo CD renders every sync as an install. So the name follows the contents.
 */}}
 {{- define "spare.firstJob" -}}
-{{ include "spare.name" . }}-train-{{ include "spare.job" . | sha256sum | trunc 8 }}
+{{ include "spare.name" . }}-train-{{ include "spare.job" (list . "train") | sha256sum | trunc 8 }}
 {{- end -}}
 
 {{- define "spare.job" -}}
-{{- $train := .Values.train -}}
-{{- if not $train.logs }}{{ fail "set train.logs, or train.enabled=false" }}{{ end -}}
+{{- $verb := last . -}}
+{{- with first . -}}
+{{- $train := eq $verb "train" | ternary .Values.train (omit .Values.train "gpu" "runtimeClassName") -}}
+{{- if and (eq $verb "train") (not $train.logs) }}{{ fail "set train.logs, or train.enabled=false" }}{{ end -}}
 backoffLimit: 2
 activeDeadlineSeconds: {{ int $train.deadlineSeconds }}
 podFailurePolicy:
@@ -116,7 +118,12 @@ template:
       - name: train
         {{- include "spare.container" (list . $train) | nindent 8 }}
         args:
-          - train
+          - {{ $verb }}
+          {{- if eq $verb "items" }}
+          {{- range prepend .Values.catalog.args (required "catalog.schedule needs train.items" $train.items) }}
+          - {{ quote . }}
+          {{- end }}
+          {{- else }}
           {{- range concat $train.logs $train.args }}
           - {{ quote . }}
           {{- end }}
@@ -125,6 +132,7 @@ template:
           {{- end }}
           {{- with $train.pushgateway }}
           - {{ print "--pushgateway=" . | quote }}
+          {{- end }}
           {{- end }}
         volumeMounts:
           - {name: cache, mountPath: /cache}
@@ -138,4 +146,5 @@ template:
       - name: store-ca
         secret: {secretName: {{ quote . }}}
       {{- end }}
+{{- end -}}
 {{- end -}}

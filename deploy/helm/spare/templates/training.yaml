@@ -11,7 +11,7 @@ spec:
   concurrencyPolicy: Forbid
   jobTemplate:
     spec:
-      {{- include "spare.job" . | nindent 6 }}
+      {{- include "spare.job" (list . "train") | nindent 6 }}
 {{- if and .Values.train.onInstall .Release.IsInstall }}
 ---
 # Not a hook: with --wait, Helm would run that only once the servers were ready.
@@ -22,6 +22,6 @@ metadata:
   labels:
     {{- include "spare.labels" . | nindent 4 }}
 spec:
-  {{- include "spare.job" . | nindent 2 }}
+  {{- include "spare.job" (list . "train") | nindent 2 }}
 {{- end }}
 {{- end }}
