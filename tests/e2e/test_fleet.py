@@ -25,6 +25,7 @@ class Fleet(contextlib.ExitStack):
         self.stopping = threading.Event()
         self.answered = 0
         self.acknowledged = {}
+        self.before_snapshot = set()
 
     def add(self, name):
         ENVIRONMENT["XDG_CACHE_HOME"] = str(self.folder / name)
@@ -105,6 +106,7 @@ def disturb(fleet, train, storage, valkey):
     storage.write("shop/items.csv", b"".join(n for n in lines if not n.startswith(b"007,")))
     name = spare_json("items", "s3://shop/items.csv", "--store", STORE)["catalog"]
     wait_until(lambda: all(server.call("get-model")["catalog"] == name for server in fleet.live))
+    fleet.before_snapshot = set(fleet.acknowledged)
     spare_json("models", "rollback", "--store", STORE)
     fleet.await_version(first)
     fleet.live[0].call("update-items", items=[{"item_id": "NA", "available": False}])
@@ -164,7 +166,11 @@ def test_nothing_fails_nothing_is_lost_and_all_agree(shop, storage, valkey, admi
             assert server.call("get-model")["version"] == last
             assert "NA" not in server.recommend(k=1000)
             for item, available in fleet.acknowledged.items():
-                assert server.call("get-item", item_id=item)["available"] == available
+                shown = server.call("get-item", item_id=item)
+                assert shown["attributes"] == {"tags": "a1"}
+                # A newer snapshot unlists the items that it lacks.
+                may_be_unlisted = item in fleet.before_snapshot and not shown["available"]
+                assert shown["available"] == available or may_be_unlisted
             assert "lost updates" not in server.log()
 
         panels = json.loads((CHART / "monitoring/dashboard.json").read_text())["panels"]

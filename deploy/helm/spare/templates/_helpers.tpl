@@ -94,7 +94,7 @@ A Job cannot be changed, and Argo CD renders every sync as an install. So the na
 {{- define "spare.job" -}}
 {{- $verb := last . -}}
 {{- with first . -}}
-{{- $train := eq $verb "train" | ternary .Values.train (omit .Values.train "gpu" "runtimeClassName") -}}
+{{- $train := eq $verb "train" | ternary .Values.train (set (omit .Values.train "runtimeClassName") "gpu" false) -}}
 {{- if and (eq $verb "train") (not $train.logs) }}{{ fail "set train.logs, or train.enabled=false" }}{{ end -}}
 backoffLimit: 2
 activeDeadlineSeconds: {{ int $train.deadlineSeconds }}
