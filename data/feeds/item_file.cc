@@ -223,6 +223,7 @@ class TableReader {
 
   std::map<size_t, std::string_view> WellKnown() const {
     std::vector<Pair> choices;
+    choices.reserve(layout_.well_known.size() + kAttributeRoles.size() + kWellKnown.size());
     for (const std::string_view choice : layout_.well_known)
       choices.emplace_back(absl::StrSplit(choice, '='));
     for (const ColumnRole& role : kAttributeRoles) choices.emplace_back(role.what, role.names);

@@ -114,7 +114,7 @@ bool ReadCell(Kind kind, std::string_view text, Stock& stock) {
       stock.is_hidden |= *yes;
       return true;
     case kCount:
-      stock.Add({.count = *yes});
+      stock.Add({.count = yes});
       return true;
     case kBackorders:
       if (*yes) stock.count = true;

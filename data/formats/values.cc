@@ -108,7 +108,8 @@ std::optional<double> CertainDate(std::string_view text) {
     if (reading && only && reading != only) return std::nullopt;
     if (reading) only = reading;
   }
-  return only ? std::optional(static_cast<double>(*only / 1'000'000'000)) : std::nullopt;
+  return only ? std::optional(static_cast<double>(absl::ToUnixSeconds(absl::FromUnixNanos(*only))))
+              : std::nullopt;
 }
 
 void SettleDates(std::span<std::string> values) {

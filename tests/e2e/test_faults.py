@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import shutil
 import re
 import resource
 import signal
@@ -42,7 +43,12 @@ def test_swaps_under_load_fail_no_request_mix_no_versions_and_leak_nothing(store
     log = tmp_path / "other.sessions"
     log.write_text("".join(f"o{i} o{i + 1} o{i + 2}\n" for i in range(0, 9000, 3)))
     first = spare_json("models", "list", "--store", store)["current"]
-    other = spare_json("train", log, "--store", store, "--force", "--set=epochs=0.1")["version"]
+    # Without a catalogue each version serves its own items, which tells the two apart.
+    other = spare_json("train", log, "--store", tmp_path / "other", "--set=epochs=0.1", "--force")[
+        "version"
+    ]
+    shutil.move(tmp_path / "other/versions" / other, store / "versions")
+    shutil.rmtree(store / "catalog")
     done = False
 
     def ask():
