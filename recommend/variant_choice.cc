@@ -19,10 +19,11 @@ std::shared_ptr<const ItemSet> VariantChoice::Showing(std::shared_ptr<const Item
   if (variants_->empty()) return items;
   ItemSet candidates = variants_->variants();
   if (items != allowed_ && !shown_) {
-    shown_.emplace();
+    ItemSet shown;
     for (const ItemIndex representative : Showing(allowed_)->items()) {
-      if (variants_->grouped().Contains(representative)) shown_->Add(Shown(representative));
+      if (variants_->grouped().Contains(representative)) shown.Add(Shown(representative));
     }
+    shown_ = std::move(shown);
   }
   if (items != allowed_ && shown_) candidates.Intersect(*shown_);
   candidates.Intersect(*items);
