@@ -22,7 +22,8 @@ def expect_replies_of(folder, server):
         request, expected = json.loads(line)
         items = server.call("recommend", **request)["items"]
         assert items == [
-            item | {"score": pytest.approx(item["score"], abs=0.01)} for item in expected
+            {"parent_id": ""} | item | {"score": pytest.approx(item["score"], abs=0.01)}
+            for item in expected
         ]
 
 
