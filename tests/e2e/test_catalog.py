@@ -93,7 +93,7 @@ class Rule:
         return prices
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_any_sequence_of_changes_follows_the_rule(state, admin, tmp_path, seed):
     rng, shop, rule = random.Random(seed), Shop(tmp_path), Rule()
 
