@@ -3,9 +3,9 @@
 import json
 import os
 import random
-import shutil
 import re
 import resource
+import shutil
 import signal
 import subprocess
 import time
