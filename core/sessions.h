@@ -23,15 +23,25 @@ enum class EventType : uint8_t {
 };
 
 // A hash of a user's id, or 0 for a guest.
-using UserHash = uint32_t;
+using UserHash = uint64_t;
 
-// All that is known of one session. `types` and `times` have a value for each item, or none if the
-// log lacks them. Times are in nanoseconds since 1970.
+// What a log says of an event besides its item, type and time. Each is 0 if it says nothing.
+struct EventDetails {
+  float price = 0;
+  float quantity = 0;
+
+  // For an addition to the cart that was undone: how many later events came before that, plus 1.
+  uint32_t removed_after = 0;
+};
+
+// All that is known of one session. `types`, `times` and `details` have a value for each item, or
+// none if the log lacks them. Times are in nanoseconds since 1970.
 struct SessionView {
   Session items;
   std::span<const EventType> types;
   std::span<const int64_t> times;
   UserHash user = 0;
+  std::span<const EventDetails> details;
 };
 
 // Sessions, oldest first, as columns that share their offsets.
@@ -48,12 +58,13 @@ class Sessions {
       return column.empty() ? std::span(column)
                             : std::span(column).subspan(offset(session), items_[session].size());
     };
-    return {items_[session], part(types_), part(times_), users_[session]};
+    return {items_[session], part(types_), part(times_), users_[session], part(details_)};
   }
 
   // All sessions' items, one after another, and where a session starts among them.
   std::span<const ItemIndex> events() const { return items_.values(); }
   size_t offset(size_t session) const { return items_.offset(session); }
+  std::span<const EventType> types() const { return types_; }
   const Rows<ItemIndex>& items() const { return items_; }
 
   // The next two need times.
@@ -67,11 +78,21 @@ class Sessions {
            all.begin();
   }
 
+  // Makes room for sessions with the columns that `like` has.
+  void Reserve(size_t sessions, size_t events, const SessionView& like) {
+    items_.Reserve(sessions, events);
+    users_.reserve(sessions);
+    types_.reserve(like.types.empty() ? 0 : events);
+    times_.reserve(like.times.empty() ? 0 : events);
+    details_.reserve(like.details.empty() ? 0 : events);
+  }
+
   // Every session must have the same columns.
   void Add(const SessionView& session) {
     items_.Add(session.items);
     types_.insert(types_.end(), session.types.begin(), session.types.end());
     times_.insert(times_.end(), session.times.begin(), session.times.end());
+    details_.insert(details_.end(), session.details.begin(), session.details.end());
     users_.push_back(session.user);
   }
 
@@ -79,6 +100,7 @@ class Sessions {
   Rows<ItemIndex> items_;
   std::vector<EventType> types_;
   std::vector<int64_t> times_;
+  std::vector<EventDetails> details_;
   std::vector<UserHash> users_;  // By session.
 };
 

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
@@ -9,6 +10,7 @@
 #include "core/text.h"
 #include "data/feeds/log_items.h"
 #include "data/formats/times.h"
+#include "data/logs/event_types.h"
 
 namespace spare {
 namespace {
@@ -44,6 +46,25 @@ absl::Status ParseBadRows(std::string_view given, LogOptions& options) {
                   Quoted(given));
 }
 
+// A name may hold commas, so only a comma after a meaning starts another pair.
+absl::Status ParseEventTypes(std::string_view given, LogOptions& options) {
+  for (std::string_view rest = given; !rest.empty();) {
+    const std::pair<std::string_view, std::string_view> name =
+        absl::StrSplit(rest, absl::MaxSplits('=', 1));
+    const std::pair<std::string_view, std::string_view> meaning =
+        absl::StrSplit(name.second, absl::MaxSplits(',', 1));
+    if (!ParseMeaning(meaning.first)) {
+      return BadInput(
+          "--event-type must be NAME=TYPE, where TYPE is view, add_to_cart, "
+          "remove_from_cart, wishlist, checkout, purchase or ignore, not ",
+          Quoted(given));
+    }
+    options.event_types.emplace_back(name.first, meaning.first);
+    rest = meaning.second;
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 std::vector<Flag> LogFlags::With(const std::vector<Flag>& others) {
@@ -64,6 +85,10 @@ std::vector<Flag> LogFlags::With(const std::vector<Flag>& others) {
        {"--event-column", &options_.event_column, "The column of event types"},
        {"--quantity-column", &options_.quantity_column, "Rows with 0 or less in it are left out"},
        {"--events", &events_, "The event types to keep, such as view,cart"},
+       {"--event-type", &event_types_,
+        "What an event's name means, as NAME=view, NAME=add_to_cart or NAME=ignore"},
+       {"--header", &header_,
+        "The columns of a file that has no header, such as session,item,time"},
        {"--time-format", &options_.time_format, "How times are written, as for strptime"},
        {"--session-gap", &session_gap_, "Cut sessions at longer pauses; 30m for a user column"},
        {"--since", &since_, "Keep only this much of the log's end, such as 90d"},
@@ -102,6 +127,11 @@ absl::StatusOr<LogOptions> LogFlags::Options() const {
     for (const std::string_view type : absl::StrSplit(list, ',', absl::SkipWhitespace()))
       options.events.emplace_back(type);
   }
+  for (const std::string_view given : event_types_) {
+    SPARE_RETURN_IF_ERROR(ParseEventTypes(given, options));
+  }
+  if (!header_.empty()) options.header = absl::StrSplit(header_, ',');
+  for (std::string& name : options.header) absl::StripAsciiWhitespace(&name);
   if (!session_gap_.empty()) {
     SPARE_ASSIGN_OR_RETURN(const absl::Duration gap, SpanOf("--session-gap", session_gap_));
     options.session_gap = gap == absl::ZeroDuration() ? absl::InfiniteDuration() : gap;

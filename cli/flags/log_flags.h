@@ -37,6 +37,8 @@ class LogFlags {
   std::vector<std::string> paths_;
   LogOptions options_;
   std::vector<std::string> events_;
+  std::vector<std::string> event_types_;
+  std::string header_;
   std::string session_gap_;
   std::string since_;
   std::string active_within_ = "0";

@@ -1,5 +1,7 @@
 #include "cli/output/log_summary.h"
 
+#include <utility>
+
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "core/text.h"
@@ -18,15 +20,18 @@ std::string SummaryText(const EventLog& log) {
       line("ties",
            absl::StrCat(count, " events have the time of the one before, and follow ", order));
   };
+  line("tracker", std::string(account.tracker));
   line("columns", absl::StrJoin(account.columns, ", ", [](std::string* out, const auto& use) {
          absl::StrAppend(out, use.first, " ", Quoted(use.second));
        }));
   if (account.time_range)
     line("times",
          TimeText(account.time_range->first) + " to " + TimeText(account.time_range->second));
-  line("types", absl::StrJoin(account.event_types, ", ", [](std::string* out, const auto& type) {
-         absl::StrAppend(out, Quoted(type.first), " ", type.second);
-       }));
+  for (std::string_view label = "types"; const auto& [name, type] : account.event_types) {
+    line(std::exchange(label, ""),
+         absl::StrCat(Quoted(name), " ", type.rows, ": ", type.meaning,
+                      type.is_guessed ? " (guessed; --event-type corrects it)" : ""));
+  }
   line("read", absl::StrCat(account.rows, account.columns.empty() ? " events" : " rows",
                             account.files > 1 ? absl::StrCat(" in ", account.files, " files") : "",
                             account.empty_files > 0
@@ -61,7 +66,8 @@ Json SummaryJson(const EventLog& log) {
                {"items", log.catalog.size()},
                {"unavailable_items", log.catalog.unavailable().items().size()},
                {"columns", Json::object()},
-               {"event_types", account.event_types},
+               {"event_types", Json::object()},
+               {"event_meanings", Json::object()},
                {"attributes", Json::array()},
                {"dropped", Json::array()},
                {"ties",
@@ -69,6 +75,11 @@ Json SummaryJson(const EventLog& log) {
                  {"by_file", account.ties_by_file},
                  {"shuffled", account.ties_shuffled}}},
                {"notes", account.notes}};
+  if (!account.tracker.empty()) json["tracker"] = account.tracker;
+  for (const auto& [name, type] : account.event_types) {
+    json["event_types"][name] = type.rows;
+    json["event_meanings"][name] = {{"type", type.meaning}, {"guessed", type.is_guessed}};
+  }
   for (const auto& [role, column] : account.columns) json["columns"][role].push_back(column);
   for (const Catalog::Attribute& attribute : log.catalog.attributes())
     json["attributes"].push_back(attribute.name);

@@ -112,7 +112,7 @@ absl::StatusOr<FeedFiles> ReadFeedFiles(const std::string& path, const std::stri
   const auto read = [&](const std::string& file) {
     SPARE_ASSIGN_OR_RETURN(const absl::Time time, SavedAt(file));
     TableSink sink(id_column, feed.files.size());
-    SPARE_RETURN_IF_ERROR(ReadTable(file, encoding, sink));
+    SPARE_RETURN_IF_ERROR(ReadTable(file, {encoding}, sink));
     feed.names.push_back(file == "-" ? "standard input" : Printable(file));
     // Some build systems date all their files 0, which stands for "never" here.
     feed.files.push_back({DigestOf(sink.table),

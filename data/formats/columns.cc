@@ -64,11 +64,4 @@ absl::StatusOr<size_t> FindColumn(std::span<const std::string> columns, const Co
   return BadInput("found no ", role.what, " column among ", listed, "; name it with ", role.flag);
 }
 
-absl::StatusOr<std::optional<size_t>> FindOptionalColumn(std::span<const std::string> columns,
-                                                         const ColumnRole& role,
-                                                         std::string_view given) {
-  if (given.empty() && BestColumns(columns, role).empty()) return std::nullopt;
-  return FindColumn(columns, role, given);
-}
-
 }  // namespace spare

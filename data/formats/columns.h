@@ -22,29 +22,33 @@ struct ColumnRole {
 
 inline constexpr ColumnRole kSessionRole = {
     "session", "--session-column",
-    "sessionid session usersession sessionkey sessionuuid gasessionid visitid,"
+    "sessionid session usersession sessionkey sessionuuid gasessionid visitid"};
+inline constexpr ColumnRole kOrderIdRole = {
+    "order id", "",
     "invoiceno invoice invoiceid invoicenumber orderid orderno ordernumber basketid cartid "
     "transactionid"};
-// Those of the session's names that make each session an order.
-inline constexpr ColumnRole kOrderIdRole = {
-    "order id", "", kSessionRole.names.substr(kSessionRole.names.find(',') + 1)};
-inline constexpr ColumnRole kUserRole = {
-    "user", "--user-column",
-    "userid user customerid visitorid clientid,userpseudoid anonymousid uid customer visitor"};
+inline constexpr ColumnRole kUserRole = {"user", "--user-column",
+                                         "userid user customerid,uid customer"};
+inline constexpr ColumnRole kVisitorRole = {
+    "visitor", "",
+    "visitorid clientid,userpseudoid anonymousid visitor,usertoken cookieid deviceid"};
 inline constexpr ColumnRole kItemRole = {"item", "--item-column",
                                          "itemid productid articleid sku skuid productsku aid "
-                                         "stockcode itemcode productcode asin,item product"};
+                                         "stockcode itemcode productcode asin,item product,"
+                                         "itemids productids objectids"};
 inline constexpr ColumnRole kTimeRole = {
     "time", "--time-column",
     "timestamp eventtime eventtimestamp datetime time ts createdat occurredat invoicedate,date "
-    "eventdate orderdate"};
+    "eventdate orderdate,sentat"};
 inline constexpr ColumnRole kDateRole = {"date", "", "date eventdate orderdate day"};
 inline constexpr ColumnRole kOrderRole = {
     "order", "--order-column",
-    "timeframe sequence seq sequencenumber step hitnumber eventindex eventorder,position"};
+    "timeframe sequence seq sequencenumber step hitnumber eventindex "
+    "eventorder,position,addtocartorder linenumber"};
 inline constexpr ColumnRole kEventRole = {
     "event", "--event-column", "eventtype eventname event action actiontype behaviortype,type"};
-inline constexpr ColumnRole kQuantityRole = {"quantity", "--quantity-column", "quantity qty"};
+inline constexpr ColumnRole kQuantityRole = {"quantity", "--quantity-column",
+                                             "quantity qty,productquantity itemquantity"};
 
 inline constexpr ColumnRole kItemFileIdRole = {
     "id", "--items-id-column",
@@ -71,11 +75,6 @@ std::vector<size_t> BestColumns(std::span<const std::string> columns, const Colu
 // The place of the best column. None, or two equally good, is an error that lists the columns.
 absl::StatusOr<size_t> FindColumn(std::span<const std::string> columns, const ColumnRole& role,
                                   std::string_view given);
-
-// The same, except that it is no error to find none when none is given.
-absl::StatusOr<std::optional<size_t>> FindOptionalColumn(std::span<const std::string> columns,
-                                                         const ColumnRole& role,
-                                                         std::string_view given);
 
 // A name without the type that RecBole puts after it, as in "item_id:token".
 std::string_view WithoutType(std::string_view name);

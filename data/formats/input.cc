@@ -65,9 +65,6 @@ arrow::Status OpenStream(std::shared_ptr<arrow::io::InputStream> raw, int64_t bu
                         arrow::io::BufferedInputStream::Create(
                             buffer_bytes, arrow::default_memory_pool(), std::move(raw)));
   ARROW_ASSIGN_OR_RAISE(const std::string_view start, buffered->Peek(4));
-  if (start == "PK\3\4")
-    return arrow::Status::Invalid(
-        "it is a zip archive or a workbook; unpack it, or save it as CSV");
   input.is_parquet = start == "PAR1";
   input.stream = buffered;
   const bool is_gzip = start.starts_with("\x1f\x8b");

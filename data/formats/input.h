@@ -49,6 +49,7 @@ struct Place {
   std::string_view file;
   size_t number;
   std::string_view unit = "line";
+  size_t position = 0;  // From 1, if the row comes from a list of ids.
 
   std::string Text() const;
   absl::Status Error(std::string_view message) const;

@@ -3,6 +3,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "data/formats/input.h"
@@ -24,11 +25,17 @@ class RowSink {
   // How many of the names it would use, which tells a header from a title above it.
   virtual int Recognised(std::span<const std::string> columns) const = 0;
 
+  // What to tell a user whose file has no header.
+  virtual std::string_view HeaderAdvice() const { return "add one"; }
+
   // Comes before any row, and again if further columns appear.
   virtual absl::Status SetColumns(std::span<const std::string> columns) = 0;
 
   // The values of other columns may be left empty.
   virtual bool Wants(size_t /*column*/) const { return true; }
+
+  // A list whose elements name items gives a row for each.
+  virtual bool NamesItem(size_t /*column*/) const { return false; }
 
   // If so, a reader that leaves values out adds one more at the end of each row: a hash of them.
   virtual bool ComparesRows() const { return false; }
@@ -44,14 +51,19 @@ class RowSink {
                                      const Place& place) = 0;
 };
 
-// Tells the format from the contents.
-absl::Status ReadTable(const std::string& path, const std::string& encoding, RowSink& sink);
+struct TableOptions {
+  std::string encoding;
+  std::vector<std::string> header;  // The columns of CSV that has no header.
+  int threads = 1;
+};
 
-// Rows separated by commas, tabs, semicolons or bars, under a header that is near the top.
-absl::Status ReadCsv(TextFile& file, RowSink& sink);
+// Tells the format from the contents. The sink is called on the caller's thread alone.
+absl::Status ReadTable(const std::string& path, const TableOptions& options, RowSink& sink);
 
-// An object on each line. A nested value's column is its path, as in "product.id". A list of
-// objects gives a row for each, and any other list gives one value, joined as several values are.
+// Rows separated by commas, tabs, semicolons, bars or spaces, under a header that is near the top.
+absl::Status ReadCsv(TextFile& file, const TableOptions& options, RowSink& sink);
+
+// An object on each line. This and Parquet are flattened as NestedRows says.
 absl::Status ReadJsonLines(TextFile& file, RowSink& sink);
 
 // A product feed in RSS or Atom. Each <item> or <entry> is a row, and the elements in it are its

@@ -4,11 +4,13 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <utility>
 
 #include "arrow/io/interfaces.h"
 #include "arrow/result.h"
 #include "core/status.h"
 #include "core/text.h"
+#include "data/formats/other_formats.h"
 
 namespace spare {
 namespace {
@@ -71,6 +73,8 @@ absl::StatusOr<bool> TextFile::ReadMore(size_t line) {
     if (!count.ok()) return input_.Failure(count.status().message());
     undecoded_.resize(kept + *count);
     ended_ = *count < wanted;
+    if (!std::exchange(started_, true) && !OtherFormat(undecoded_).empty())
+      return input_.Failure(OtherFormat(undecoded_));
     Decode();
     if (ended_ || !buffer_.ends_with('\r')) break;
   }

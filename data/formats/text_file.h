@@ -46,6 +46,7 @@ class TextFile {
   std::string undecoded_;
   std::string buffer_;
   size_t consumed_ = 0;
+  bool started_ = false;
   bool ended_ = false;
 };
 

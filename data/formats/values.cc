@@ -71,6 +71,14 @@ bool IsRounded(std::string_view text) {
          (text[1] == '.' || text[1] == ',') && ParseNumber(text);
 }
 
+std::string_view WithoutPointZero(std::string_view text) {
+  if (!text.ends_with(".0")) return text;
+  const std::string_view whole = text.substr(0, text.size() - 2);
+  const std::string_view digits = absl::StripPrefix(whole, "-");
+  return !digits.empty() && digits.find_first_not_of(kDigits) == std::string_view::npos ? whole
+                                                                                        : text;
+}
+
 bool IsNull(std::string_view text) {
   static constexpr std::array kNulls = {"na",   "n/a", "#n/a",      "nan",      "null",
                                         "none", "\\n", "(not set)", "undefined"};

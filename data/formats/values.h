@@ -15,6 +15,9 @@ std::string_view FaultOfId(std::string_view id);
 // Whether `text` is what a spreadsheet makes of a long number, such as 2.10381E+18.
 bool IsRounded(std::string_view text);
 
+// "501" for "501.0", which is how a data frame writes a whole number. Any other text is unchanged.
+std::string_view WithoutPointZero(std::string_view text);
+
 // Whether `text` is empty, or a usual way to write that there is no value.
 bool IsNull(std::string_view text);
 

@@ -11,6 +11,9 @@
 
 namespace spare {
 
+// Set in the hash of a customer's id, and clear in that of a browser's.
+inline constexpr UserHash kCustomerBit = 1;
+
 // A row of a log that was kept.
 struct Event {
   static constexpr int32_t kNoPrice = -1;
@@ -20,13 +23,15 @@ struct Event {
   uint64_t session;
   int64_t time;  // Nanoseconds since 1970.
   double order;
-  ItemIndex item;
-  int32_t price;  // As LogAttributes numbers them.
   UserHash user;
+  ItemIndex item;
+  int32_t price;   // As LogAttributes numbers them.
+  float quantity;  // 0 if the row has none.
 
   // Of all the row's values. It is compared only between events of one session, time and item.
-  uint32_t row_hash : 29;
+  uint32_t row_hash : 28;
   EventType type : 3;
+  bool only_undoes : 1;  // A removal from the cart, which is no step of its session.
 };
 
 inline bool IsOrdering(const Event& event) { return event.type >= EventType::kCheckout; }

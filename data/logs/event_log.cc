@@ -25,6 +25,8 @@ void Rewrite(EventLog& log, const Edit& edit) {
   std::vector<ItemIndex> items;
   std::vector<EventType> types;
   std::vector<int64_t> times;
+  std::vector<EventDetails> details;
+  if (all.size() > 0) log.sessions.Reserve(all.size(), all.events().size(), all.view(0));
   for (size_t s = 0; s < all.size(); ++s) {
     const SessionView session = all.view(s);
     places.resize(session.items.size());
@@ -38,6 +40,7 @@ void Rewrite(EventLog& log, const Edit& edit) {
     select(session.items, items);
     select(session.types, types);
     select(session.times, times);
+    select(session.details, details);
     for (ItemIndex& item : items) {
       if (new_indexes[item] < 0) {
         new_indexes[item] = static_cast<ItemIndex>(kept.size());
@@ -45,7 +48,7 @@ void Rewrite(EventLog& log, const Edit& edit) {
       }
       item = new_indexes[item];
     }
-    log.sessions.Add({items, types, times, session.user});
+    log.sessions.Add({items, types, times, session.user, details});
   }
   log.catalog = log.catalog.Select(kept);
 }
@@ -91,6 +94,10 @@ absl::Status NoSessions(std::span<const std::string> paths, const Account& accou
                    account.rows, " rows");
   for (const auto& [reason, dropped] : account.dropped)
     absl::StrAppend(&message, ", ", dropped.rows, " with ", reason);
+  if (account.dropped.contains("no other event in their session") && !account.columns.empty()) {
+    absl::StrAppend(&message, "; if ", Quoted(account.columns.front().second),
+                    " does not group them, use --session-column or --user-column");
+  }
   return BadInput(message);
 }
 
@@ -147,9 +154,10 @@ absl::StatusOr<EventLog> ReadEventLog(std::span<const std::string> paths,
   } else if (!std::ranges::all_of(files, IsSessionsFile)) {
     return BadInput(".sessions files have no times, so they cannot be read together with tables");
   } else if (options.session_gap || options.since > absl::ZeroDuration() ||
-             !options.events.empty()) {
+             !options.events.empty() || !options.event_types.empty()) {
     return BadInput(
-        ".sessions files have no times or types for --session-gap, --since or --events");
+        ".sessions files have no times or types for --session-gap, --since, --events or "
+        "--event-type");
   } else {
     SPARE_ASSIGN_OR_RETURN(log.account.empty_files, ReadEach(files, [&](const std::string& file) {
                              return ReadSessionsFile(file, options.encoding, log);

@@ -1,14 +1,17 @@
 #include "data/logs/event_table.h"
 
 #include <algorithm>
+#include <filesystem>
 #include <vector>
 
 #include "absl/time/clock.h"
 #include "core/status.h"
+#include "core/text.h"
 #include "data/logs/event_cleaning.h"
 #include "data/logs/event_rows.h"
 #include "data/logs/sessionise.h"
 #include "data/logs/wrong_clocks.h"
+#include "storage/objects/objects.h"
 
 namespace spare {
 namespace {
@@ -63,17 +66,69 @@ uint64_t SessionGap(const LogOptions& options, bool sessions_are_users, Account&
   return gap == absl::InfiniteDuration() ? kNoGap : absl::ToInt64Nanoseconds(gap);
 }
 
-}  // namespace
+bool CanBeReadAgain(const std::string& file) {
+  return objects::IsUrl(file) || (file != "-" && std::filesystem::is_regular_file(file));
+}
 
-absl::Status ReadEventTables(std::span<const std::string> files, const LogOptions& options,
+absl::StatusOr<Events> ReadRows(std::span<const std::string> files, const LogOptions& options,
+                                GroupingChoice& choice, std::unique_ptr<EventRows>& rows,
+                                EventLog& log) {
+  const auto read = [&] {
+    log = {.account = {.files = files.size()}};
+    rows = std::make_unique<EventRows>(options, choice, log);
+    SPARE_ASSIGN_OR_RETURN(log.account.empty_files,
+                           ReadEach(files, [&](const auto& file) { return rows->ReadFile(file); }));
+    return absl::OkStatus();
+  };
+  SPARE_RETURN_IF_ERROR(read());
+  if (const std::string cause = choice.Review(); !cause.empty()) {
+    if (!std::ranges::all_of(files, CanBeReadAgain)) return BadInput(cause);
+    SPARE_RETURN_IF_ERROR(read());
+  }
+  SPARE_RETURN_IF_ERROR(choice.Check());
+  return rows->Finish();
+}
+
+// A shop may track views by one id, such as the SKU, and purchases by another.
+void NoteUnviewedPurchases(EventLog& log) {
+  ItemSet viewed;
+  ItemSet bought;
+  const std::span<const EventType> types = log.sessions.types();
+  if (std::ranges::count(types, EventType::kPurchase) == 0) return;
+  for (size_t e = 0; e < types.size(); ++e) {
+    if (types[e] == EventType::kView) viewed.Add(log.sessions.events()[e]);
+    if (types[e] == EventType::kPurchase) bought.Add(log.sessions.events()[e]);
+  }
+  const size_t all = bought.count();
+  bought.Subtract(viewed);
+  if (viewed.count() == 0 || bought.count() < 2 || 10 * bought.count() < 9 * all) return;
+  log.account.notes.push_back(absl::StrCat(
+      "Purchases seem to use other ids than views do: ", bought.count(), " of the ", all,
+      " items bought, such as ", Quoted(log.catalog.id(bought.items().front())),
+      ", are never viewed, while views have ids such as ",
+      Quoted(log.catalog.id(viewed.items().front())),
+      ". Choose another --item-column, or make one kind the other's variants in the item file."));
+}
+
+absl::Status SessioniseUntimed(Events events, const EventRows& rows, const LogOptions& options,
+                               EventLog& log) {
+  if (options.session_gap || options.since > absl::ZeroDuration())
+    return BadInput("the log has no times for --session-gap or --since");
+  log.account.notes.emplace_back(
+      "The log has no times, so the sessions are taken to be in the file's order, oldest first.");
+  rows.attributes().AddTo(events, log.catalog);
+  SortSessions(events, options.threads, log.account);
+  SortUntimedSessions(events);
+  if (!options.keep_duplicates) DropDuplicates(events, options.threads, log.account);
+  if (!options.keep_bots)
+    DropBots(kNoGap, log.catalog.size(), options.threads, events, log.account);
+  Sessionise(std::move(events), {kNoGap, false, options.threads}, rows.attributes(), log);
+  log.account.ties_by_order_column = 0;
+  return absl::OkStatus();
+}
+
+absl::Status SessioniseTimed(Events events, const EventRows& rows, const LogOptions& options,
                              EventLog& log) {
-  EventRows rows(options, log);
-  SPARE_ASSIGN_OR_RETURN(log.account.empty_files, ReadEach(files, [&](const std::string& file) {
-                           return ReadTable(file, options.encoding, rows);
-                         }));
-  SPARE_ASSIGN_OR_RETURN(Events events, rows.Finish());
-  if (events.size() == 0) return absl::OkStatus();
-
   Account& account = log.account;
   if (!options.keep_wrong_clocks) DropWrongClocks(absl::Now(), events, account);
   rows.attributes().AddTo(events, log.catalog);
@@ -99,7 +154,21 @@ absl::Status ReadEventTables(std::span<const std::string> files, const LogOption
   if (options.active_within > absl::ZeroDuration() &&
       options.active_within < range.second - range.first)
     MarkInactive(events, options.active_within, log);
-  Sessionise(std::move(events), gap, options.threads, log);
+  Sessionise(std::move(events), {gap, true, options.threads}, rows.attributes(), log);
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status ReadEventTables(std::span<const std::string> files, const LogOptions& options,
+                             EventLog& log) {
+  GroupingChoice choice;
+  std::unique_ptr<EventRows> rows;
+  SPARE_ASSIGN_OR_RETURN(Events events, ReadRows(files, options, choice, rows, log));
+  if (events.size() == 0) return absl::OkStatus();
+  SPARE_RETURN_IF_ERROR((rows->has_times() ? SessioniseTimed : SessioniseUntimed)(
+      std::move(events), *rows, options, log));
+  NoteUnviewedPurchases(log);
   return absl::OkStatus();
 }
 

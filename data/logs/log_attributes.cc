@@ -39,9 +39,18 @@ int32_t LogAttributes::NumberPrice(std::string_view text) {
   const auto [entry, is_new] = price_numbers_.try_emplace(text, Event::kNoPrice);
   if (std::string plain = is_new ? PlainPrice(text) : ""; !plain.empty()) {
     entry->second = static_cast<int32_t>(prices_.size());
+    amounts_.push_back(static_cast<float>(std::min(CertainNumber(plain).value_or(0), 1e30)));
     prices_.push_back(std::move(plain));
   }
   return entry->second;
+}
+
+void LogAttributes::Move(ItemIndex from, ItemIndex to) {
+  for (Texts& texts : texts_) {
+    if (from >= texts.first.size()) continue;
+    texts.first.resize(std::max<size_t>(texts.first.size(), to + 1));
+    std::swap(texts.first[from], texts.first[to]);
+  }
 }
 
 // Ties fall to the text, so that the order of rows cannot matter.

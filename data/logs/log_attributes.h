@@ -15,7 +15,7 @@
 namespace spare {
 
 // Gathers items' attributes from a log's rows. Single rows say "damaged" or 0, so an item gets its
-// commonest text and its latest positive price.
+// commonest text and its usual recent price.
 class LogAttributes {
  public:
   static constexpr size_t kPrice = kAttributeRoles.size() - 1;
@@ -25,6 +25,12 @@ class LogAttributes {
 
   // Returns what to keep with the event.
   int32_t NumberPrice(std::string_view text);
+
+  // 0 for Event::kNoPrice.
+  float PriceOf(int32_t number) const { return number < 0 ? 0 : amounts_[number]; }
+
+  // Gives the texts of one item to another that has none.
+  void Move(ItemIndex from, ItemIndex to);
 
   // Adds the attributes that any item has.
   void AddTo(const Events& events, Catalog& catalog) const;
@@ -39,6 +45,7 @@ class LogAttributes {
   std::array<Texts, kPrice> texts_;
   absl::flat_hash_map<std::string, int32_t> price_numbers_;
   std::vector<std::string> prices_;
+  std::vector<float> amounts_;  // Of each of those.
 };
 
 }  // namespace spare

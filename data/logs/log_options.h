@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/time/time.h"
@@ -10,7 +11,8 @@ namespace spare {
 
 // How to read a log. See docs/input.md.
 struct LogOptions {
-  // An empty name means that the column is found by its usual names.
+  // An empty name means that the column is found by its usual names, and "none" that
+  // there is no such column.
   std::string session_column;
   std::string user_column;
   std::string item_column;
@@ -19,9 +21,11 @@ struct LogOptions {
   std::string event_column;
   std::string quantity_column;
 
+  std::vector<std::string> header;  // The columns of CSV that has no header.
   std::string time_format;
   std::string encoding;
   std::vector<std::string> events;  // The types to keep. If none: all that signal interest.
+  std::vector<std::pair<std::string, std::string>> event_types;  // Names, and what they mean.
 
   // Sessions are cut at a longer pause. If not set: never for a session column, and at 30 minutes
   // for a user column.

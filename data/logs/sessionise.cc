@@ -1,6 +1,7 @@
 #include "data/logs/sessionise.h"
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <bit>
 #include <span>
@@ -39,9 +40,11 @@ size_t CountShared(EventRun events) {
   size_t shared = 0;
   ForEachRun(events, SameSession, [&](EventRun session) {
     size_t changes = 0;
-    uint32_t user = 0;
+    std::array<UserHash, 2> last = {};  // Of browsers, and of customers.
     for (const Event& event : session) {
-      if (event.user != 0 && std::exchange(user, event.user) != event.user) ++changes;
+      if (event.user != 0 &&
+          std::exchange(last[event.user & kCustomerBit], event.user) != event.user)
+        ++changes;
     }
     // A shopper who signs in also gives a session two users.
     if (changes > 2) shared += session.size();
@@ -93,22 +96,55 @@ struct Found {
   EventRun events;
 };
 
-void Append(EventRun events, Sessions& sessions) {
-  thread_local std::vector<ItemIndex> items;
-  thread_local std::vector<EventType> types;
-  thread_local std::vector<int64_t> times;
-  items.clear();
-  types.clear();
-  times.clear();
-  UserHash user = 0;  // The last, since a guest may sign in.
-  for (const Event& event : events) {
-    items.push_back(event.item);
-    types.push_back(event.type);
-    times.push_back(event.time);
-    if (event.user != 0) user = event.user;
+// Appends runs of events to a log's sessions.
+class Appender {
+ public:
+  Appender(bool has_times, bool has_details, const LogAttributes& attributes, Sessions& sessions)
+      : has_times_(has_times),
+        has_details_(has_details),
+        attributes_(attributes),
+        sessions_(sessions) {}
+
+  void Append(EventRun events) {
+    items_.clear();
+    types_.clear();
+    times_.clear();
+    details_.clear();
+    if (!carted_.empty()) carted_.clear();
+    UserHash user = 0;  // The last customer, since a guest may sign in; or else the browser.
+    for (const Event& event : events) {
+      if (event.user != 0 && (event.user & kCustomerBit) >= (user & kCustomerBit))
+        user = event.user;
+      if (event.only_undoes) {
+        if (const auto added = carted_.extract(event.item))
+          details_[added.mapped()].removed_after = items_.size() - added.mapped();
+        continue;
+      }
+      if (has_details_ && event.type == EventType::kAddToCart) carted_[event.item] = items_.size();
+      items_.push_back(event.item);
+      types_.push_back(event.type);
+      if (has_times_) times_.push_back(event.time);
+      if (has_details_) details_.push_back({attributes_.PriceOf(event.price), event.quantity});
+    }
+    const SessionView session = {items_, types_, times_, user, details_};
+    if (sessions_.size() == 0) sessions_.Reserve(expected_sessions, expected_events, session);
+    sessions_.Add(session);
   }
-  sessions.Add({items, types, times, user});
-}
+
+  size_t expected_sessions = 0;
+  size_t expected_events = 0;
+
+ private:
+  bool has_times_;
+  bool has_details_;
+  const LogAttributes& attributes_;
+  Sessions& sessions_;
+  std::vector<ItemIndex> items_;
+  std::vector<EventType> types_;
+  std::vector<int64_t> times_;
+  std::vector<EventDetails> details_;
+  absl::flat_hash_map<ItemIndex, size_t> carted_;  // The place of each item's last addition.
+};
 
 // Ties stay in the order of the hashes, so the order of rows cannot matter.
 void SortByEnd(std::span<Found> sessions, int threads) {
@@ -143,31 +179,53 @@ void SortSessions(Events& events, int threads, Account& account) {
   sort(true);
 }
 
-void Sessionise(Events events, uint64_t gap, int threads, EventLog& log) {
+void SortUntimedSessions(Events& events) {
+  for (const EventRun part : events.parts()) {
+    ForEachRun(part, SameSession, [](EventRun session) {
+      for (Event& event : session) event.time = session.back().time;
+      std::ranges::stable_sort(session, {}, &Event::order);
+    });
+  }
+}
+
+void Sessionise(Events events, const SessionOptions& options, const LogAttributes& attributes,
+                EventLog& log) {
   const size_t count = events.size();
-  const bool are_baskets = AccountForTies(events, gap, log.account);
-  ParallelFor(are_baskets ? events.parts().size() : 0, threads,
+  const bool are_baskets = AccountForTies(events, options.gap, log.account);
+  ParallelFor(are_baskets ? events.parts().size() : 0, options.threads,
               [&](size_t p, int /*thread*/) { ShuffleTies(events.parts()[p], log.catalog); });
 
   constexpr uint64_t kLong = absl::ToInt64Nanoseconds(absl::Hours(48));
   std::vector<Found> sessions;
   size_t in_long_sessions = 0;
+  size_t removals = 0;
+  bool has_details = false;
   for (const EventRun part : events.parts()) {
-    ForEachSession(part, gap, [&](EventRun session) {
-      sessions.push_back({session.back().time, session});
+    ForEachSession(part, options.gap, [&](EventRun session) {
+      const Event* last = nullptr;
+      for (const Event& event : session) {
+        event.only_undoes ? void(++removals) : void(last = &event);
+        has_details |= event.only_undoes || event.price != Event::kNoPrice || event.quantity > 0;
+      }
+      if (last != nullptr) sessions.push_back({last->time, session});
       if (Between(session.front(), session.back()) > kLong) in_long_sessions += session.size();
     });
   }
-  if (gap == kNoGap && 5 * in_long_sessions > count) {
+  log.account.Drop("a removal from the cart, which only undoes an addition", removals);
+  if (options.gap == kNoGap && 5 * in_long_sessions > count) {
     log.account.notes.push_back(absl::StrCat(100 * in_long_sessions / count,
                                              "% of the events are in sessions that last for days. "
                                              "--session-gap 30m would cut those into visits."));
   }
+  if (sessions.empty()) return;
 
-  SortByEnd(sessions, threads);
+  SortByEnd(sessions, options.threads);
+  Appender appender(options.has_times, has_details, attributes, log.sessions);
+  appender.expected_sessions = sessions.size();
+  appender.expected_events = count;
   for (size_t s = 0; s < sessions.size(); ++s) {
     __builtin_prefetch(sessions[std::min(s + 8, sessions.size() - 1)].events.data());
-    Append(sessions[s].events, log.sessions);
+    appender.Append(sessions[s].events);
   }
 }
 

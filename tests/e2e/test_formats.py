@@ -100,3 +100,87 @@ def test_parquet_rows_are_duplicates_only_if_every_column_agrees(tmp_path):
         pq.write_table(table, tmp_path / name, row_group_size=3)
     assert spare("inspect", tmp_path, "--sessions")[0].split() == ["a"] * 7
     assert spare("inspect", tmp_path, "--sessions", "--keep-duplicates")[0].count("a") == 16
+
+
+@pytest.mark.parametrize("kind", [pa.decimal128(38, 9), pa.float32()])
+def test_whole_numbers_of_any_type_are_whole_ids(tmp_path, kind):
+    ids = pa.array([0, 105, 1000]).cast(kind)
+    pq.write_table(pa.table({"session": [1] * 3, "sku": ids, "ts": [1, 2, 3]}), tmp_path / "log")
+    assert sessions(tmp_path / "log") == "0 105 1000\n"
+
+
+def ga4_row(second, name, visitor, ids):
+    params = {"page": ("/", None), "ga_session_id": (None, 5)}
+    return {
+        "event_timestamp": (1_700_000_000 + second) * 10**6,
+        "event_name": name,
+        "event_params": [
+            {"key": key, "value": {"string_value": text, "int_value": number}}
+            for key, (text, number) in params.items()
+        ],
+        "user_id": None,
+        "user_pseudo_id": visitor,
+        "device": {"category": "mobile"},
+        "items": [{"item_id": item, "item_name": item.upper(), "price": 2.5} for item in ids],
+    }
+
+
+def test_a_nested_export_is_the_same_in_parquet_and_json(tmp_path):
+    rows = [ga4_row(0, "page_view", "v", [])] * 9000
+    rows += [ga4_row(1, "view_item", "v", "a"), ga4_row(2, "view_item", "w", "c")]
+    rows += [ga4_row(3, "view_item_list", "v", "xy"), ga4_row(4, "add_to_cart", "v", "b")]
+    rows += [ga4_row(5, "purchase", "w", "c")]
+    pq.write_table(pa.Table.from_pylist(rows), tmp_path / "log.parquet")
+    (tmp_path / "log.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    for path in tmp_path.iterdir():
+        assert sessions(path) == sessions("-", stdin=path.read_bytes()) == "a b\nc c\n"
+        summary = spare_json("inspect", path)
+        assert (summary["rows"], summary["attributes"]) == (9006, ["name", "price"])
+        assert summary["event_meanings"]["view_item_list"] == {"type": "ignore", "guessed": False}
+        assert sessions(path, "--event-type", "view_item_list=view,add_to_cart=ignore") in [
+            "a x y\nc c\n",
+            "a y x\nc c\n",
+        ]
+
+
+@pytest.mark.parametrize("kind", [pa.list_, pa.large_list, lambda kind: pa.list_(kind, 3)])
+def test_parquet_lists_of_ids_and_times_are_read_in_step(tmp_path, kind):
+    columns = {"sku": [[5, 3, 9], [4, 2, 8]], "ts": [[3, 1, 2], [4, 5, 6]]}
+    columns = {name: pa.array(lists, kind(pa.int64())) for name, lists in columns.items()}
+    columns["params"] = pa.array([[("session_id", n)] for n in "st"], pa.map_(pa.utf8(), pa.utf8()))
+    columns["user"] = ["u", "u"]
+    pq.write_table(pa.table(columns), tmp_path / "log")
+    assert sessions(tmp_path / "log") == "3 9 5\n4 2 8\n"
+
+
+def test_a_pipe_that_would_have_to_be_read_again_names_the_flag():
+    log = b"ts,visitorid,itemid,transactionid\n1,v,a,\n2,v,b,\n3,v,b,90\n"
+    done = subprocess.run([PROGRAM, "inspect", "-"], input=log, capture_output=True, check=False)
+    assert (done.returncode, b"--user-column 'visitorid'" in done.stderr) == (2, True)
+    assert sessions("-", "--user-column=visitorid", stdin=log) == "a b b\n"
+
+
+def test_huge_and_deep_parquet_lists_are_refused_in_little_memory(tmp_path):
+    count = 50_000_000
+    huge = pa.ListArray.from_arrays([0, count], pa.repeat(pa.scalar(1, pa.int8()), count))
+    pq.write_table(pa.table({"session": [1], "sku": huge}), tmp_path / "huge")
+    deep = 1
+    for _ in range(40):
+        deep = [deep]
+    pq.write_table(pa.table({"session": [1], "sku": [deep]}), tmp_path / "deep")
+    for name, message in [("huge", "more than 1000000 values"), ("deep", "more than 32 deep")]:
+        command = ["prlimit", f"--data={1 << 30}", PROGRAM, "inspect", tmp_path / name]
+        done = subprocess.run(command, capture_output=True, text=True, check=False)
+        assert (done.returncode, message in done.stderr) == (2, True), done.stderr
+
+
+def test_ga4s_real_export_is_read_with_no_flags(data):
+    summary = spare_json("inspect", data / "logs/ga4")
+    rows = pq.read_table(data / "logs/ga4", columns=["event_name", "items"]).to_pylist()
+    ids = [
+        item["item_id"] for row in rows if row["event_name"] == "purchase" for item in row["items"]
+    ]
+    assert summary["event_types"]["purchase"] == sum(item != "(not set)" for item in ids) > 0
+    assert summary["columns"]["session"] == ["event_params.ga_session_id"]
+    assert not any(dropped["unreadable"] for dropped in summary["dropped"])
+    assert any("other ids" in note for note in summary["notes"])
