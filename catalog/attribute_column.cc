@@ -64,11 +64,14 @@ uint64_t AttributeColumn::KeyOf(std::string_view value) const {
 }
 
 struct AttributeColumn::Page {
-  Page(const AttributeColumn& column, const std::array<std::string_view, kPageItems>& given) {
+  Page(const AttributeColumn& column, size_t first,
+       const std::array<std::string_view, kPageItems>& given) {
     for (size_t place = 0; place < kPageItems; ++place) {
       text += given[place];
       ends[place + 1] = text.size();
-      if (!column.is_indexed_ || given[place].empty()) continue;
+      if (!column.is_indexed_ || given[place].empty() ||
+          column.like_parent.Contains(static_cast<ItemIndex>(first + place)))
+        continue;
       for (const std::string_view value : SplitValues(given[place])) {
         const uint64_t key = column.KeyOf(
             value, [&](uint64_t ancestor) { keys.push_back(Below(ancestor) + place); });
@@ -89,13 +92,14 @@ struct AttributeColumn::Page {
   }
 
   std::string text;
-  std::array<size_t, kPageItems + 1> ends{};
+  std::array<uint32_t, kPageItems + 1> ends{};
   std::vector<uint64_t> keys;  // Each value's key plus its item's place, ascending.
   std::vector<std::pair<double, size_t>> numbers;
 };
 
 void AttributeColumn::Set(Changes changes) {
-  std::ranges::sort(changes, {}, &Changes::value_type::first);
+  if (!std::ranges::is_sorted(changes, {}, &Changes::value_type::first))
+    std::ranges::sort(changes, {}, &Changes::value_type::first);
   for (const auto& [item, text] : changes) longest_ = std::max(longest_, text.size());
   std::vector<std::shared_ptr<const Page>> replaced;  // Later changes may point into them.
   for (auto next = changes.begin(); next != changes.end();) {
@@ -111,7 +115,8 @@ void AttributeColumn::Set(Changes changes) {
       texts[next->first % kPageItems] = next->second;
     replaced.push_back(std::move(pages_[p]));
     if (std::ranges::all_of(texts, &std::string_view::empty)) continue;
-    pages_[p] = std::make_shared<Page>(*this, texts);
+    pages_[p] = std::make_shared<Page>(*this, p * kPageItems, texts);
+    if (!pages_[p]->keys.empty()) indexed_pages_ = std::max(indexed_pages_, p + 1);
     values_ += pages_[p]->keys.size();
     numbers_ += pages_[p]->numbers.size();
   }
@@ -134,7 +139,7 @@ ItemSet AttributeColumn::WithAnyOf(std::span<const std::string_view> values) con
 ItemSet AttributeColumn::WithKeys(std::vector<uint64_t> wanted) const {
   std::ranges::sort(wanted);
   ItemSet items;
-  for (size_t p = pages_.size(); p-- > 0;) {  // Backwards, so that the set grows once.
+  for (size_t p = indexed_pages_; p-- > 0;) {  // Backwards, so that the set grows once.
     if (pages_[p] == nullptr) continue;
     const std::vector<uint64_t>& keys = pages_[p]->keys;
     auto key = keys.begin();
@@ -151,7 +156,7 @@ ItemSet AttributeColumn::WithKeys(std::vector<uint64_t> wanted) const {
 
 ItemSet AttributeColumn::Between(double min, double max) const {
   ItemSet items;
-  for (size_t p = pages_.size(); p-- > 0;) {
+  for (size_t p = indexed_pages_; p-- > 0;) {
     if (pages_[p] == nullptr) continue;
     const auto& numbers = pages_[p]->numbers;
     auto number = std::ranges::lower_bound(numbers, std::pair(min, size_t{0}));

@@ -36,6 +36,8 @@ class AttributeColumn {
 
   // The same for all ways to write one value, such as "15" and "15.00 USD", or "A>B" and "A > B".
   uint64_t KeyOf(std::string_view value) const;
+
+  // This and the next two leave out the items in `like_parent`, for which the parent stands.
   ItemSet WithKeys(std::vector<uint64_t> wanted) const;
 
   // A category path also matches those below it.
@@ -44,7 +46,10 @@ class AttributeColumn {
   // Of numbers, and of dates as Unix seconds.
   ItemSet Between(double min, double max) const;
 
-  ItemSet inherited;  // The items whose text is their parent's. For its owner to keep.
+  // These are for its owner to keep.
+  ItemSet inherited;    // The variants that have no text of their own, and take their parent's.
+  ItemSet like_parent;  // Those with the same text as their parent. Set each after changing this.
+  ItemSet mixed;        // The products that have other variants too, with all their variants.
 
  private:
   struct Page;
@@ -56,6 +61,7 @@ class AttributeColumn {
   bool is_indexed_;
   bool is_category_;
   std::vector<std::shared_ptr<const Page>> pages_;  // Null where no item has the attribute.
+  size_t indexed_pages_ = 0;                        // No later page has a key.
   size_t values_ = 0;
   size_t numbers_ = 0;
   size_t longest_ = 0;

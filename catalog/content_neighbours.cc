@@ -18,8 +18,9 @@ constexpr size_t kTermsOfAttribute = 24;
 constexpr size_t kHoldersOfTerm = 512;
 constexpr size_t kNeighbours = 64;
 
-constexpr float kLeastShare = 0.5F;  // Of what the most alike item has in common.
-constexpr float kSharpness = 12;     // The log-odds of sharing all of that against none.
+constexpr float kLeastShare = 0.5F;     // Of what the most alike item has in common.
+constexpr float kLeastWeight = 0.001F;  // The same, for a term to be worth adding.
+constexpr float kSharpness = 12;        // The log-odds of sharing all of that against none.
 
 struct Term {
   uint64_t hash;
@@ -98,18 +99,33 @@ std::shared_ptr<const Ranking> ContentNeighbours::Of(const Attributes& attribute
   thread_local std::vector<float> sums;  // All zero between calls.
   thread_local Ranking found;
   sums.resize(std::max(sums.size(), log_popularity_.size()));
-  found.clear();
+  found.resize(terms.size() * kHoldersOfTerm);
+  std::ranges::sort(terms, {},
+                    [](const auto& term) { return std::pair(-term.second, term.first); });
+  float left = 0;
+  for (const auto [place, weight] : terms) left += weight;
   float most = 0;
+  size_t count = 0;
   for (const auto [place, weight] : terms) {
-    for (const ItemIndex item : holders_[place]) most = std::max(most, sums[item] += weight);
-  }
-  for (const auto [place, weight] : terms) {
+    if (weight < kLeastWeight * most) break;
+    // An item that has none of the rarer terms can no longer reach the least share.
+    const bool is_closed = left < kLeastShare * most;
+    left -= weight;
     for (const ItemIndex item : holders_[place]) {
-      const float sum = std::exchange(sums[item], 0);
-      if (sum >= kLeastShare * most)
-        found.push_back({item, kSharpness * (sum / most - 1) + log_popularity_[item]});
+      const bool is_first = sums[item] == 0;
+      found[count].item = item;
+      count += static_cast<size_t>(is_first && !is_closed);
+      most = std::max(most, sums[item] += weight * static_cast<float>(!is_first || !is_closed));
     }
   }
+  size_t kept = 0;
+  for (size_t i = 0; i < count; ++i) {
+    const ItemIndex item = found[i].item;
+    const float sum = std::exchange(sums[item], 0);
+    found[kept] = {item, kSharpness * (sum / most - 1) + log_popularity_[item]};
+    kept += static_cast<size_t>(sum >= kLeastShare * most);
+  }
+  found.resize(kept);
   kernels::SortBest(kNeighbours, found);
   return cached = std::make_shared<Ranking>(found);
 }

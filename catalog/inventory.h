@@ -98,6 +98,7 @@ class Inventory {
 
   // Adds to `changed` the items whose attributes do.
   void SetFacts(const Batch& batch, std::span<const ItemIndex> affected, ItemSet& changed);
+  void DeriveMixed(std::span<const ItemIndex> affected);
   void DeriveAvailability(std::span<const ItemIndex> affected);
   void DeriveNeighbours(std::span<const ItemIndex> affected, const ItemSet& changed);
 

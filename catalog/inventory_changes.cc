@@ -128,12 +128,13 @@ void Inventory::LoadSnapshot() {
   InChunks(in_order, [&](std::span<const ItemIndex> chunk) {
     std::vector<LiveItem> items;
     items.reserve(chunk.size());
-    Batch batch;
+    Batch batch(chunk.size());
     for (const ItemIndex item : chunk)
       batch[item] = &items.emplace_back(
           Combine(id(item), *trained_, &snapshot, ItemState::default_instance()));
     SetFacts(batch, chunk, changed);
   });
+  DeriveMixed(all);
   neighbours_->columns = columns_;
   DeriveAvailability(all);
   InChunks(all, [&](std::span<const ItemIndex> chunk) { DeriveNeighbours(chunk, changed); });
@@ -163,14 +164,17 @@ void Inventory::Set(std::span<const ItemState> states) {
   const std::vector<ItemIndex> all = affected.items();
   ItemSet changed;
   SetFacts(batch, all, changed);
+  DeriveMixed(all);
   DeriveAvailability(all);
   InChunks(all, [&](std::span<const ItemIndex> chunk) { DeriveNeighbours(chunk, changed); });
   Forget(items);
 }
 
 void Inventory::AddColumn(std::string_view name) {
-  if (FindColumn(name) == nullptr)
-    columns_.push_back(std::make_shared<AttributeColumn>(std::string(name)));
+  if (FindColumn(name) != nullptr) return;
+  const auto column = std::make_shared<AttributeColumn>(std::string(name));
+  column->like_parent = variants_->variants();
+  columns_.push_back(column);
 }
 
 void Inventory::Intern(std::span<const std::string_view> ids) {
@@ -237,8 +241,10 @@ void Inventory::SetFacts(const Batch& batch, std::span<const ItemIndex> affected
     const auto found = batch.find(item);
     return found == batch.end() ? nullptr : found->second;
   };
-  std::vector<const LiveItem*> items(affected.size());
-  std::ranges::transform(affected, items.begin(), given);
+  std::vector<std::pair<const LiveItem*, const LiveItem*>> items;  // Each with its parent.
+  items.reserve(affected.size());
+  for (const ItemIndex item : affected)
+    items.emplace_back(given(item), given(variants_->ParentOf(item)));
   for (auto& column : columns_) {
     const auto own_text = [&](ItemIndex item, const LiveItem* live) {
       return live != nullptr                    ? TextIn(live->attributes, column->name())
@@ -246,24 +252,45 @@ void Inventory::SetFacts(const Batch& batch, std::span<const ItemIndex> affected
                                                 : column->Text(item);
     };
     AttributeColumn::Changes changes;
-    std::vector<ItemIndex> flipped;
+    std::vector<std::pair<ItemSet AttributeColumn::*, ItemIndex>> flips;
     for (size_t i = 0; i < affected.size(); ++i) {
       const ItemIndex item = affected[i];
       const ItemIndex parent = variants_->ParentOf(item);
-      const std::string_view own = own_text(item, items[i]);
-      const std::string_view text =
-          own.empty() && parent != kNoParent ? own_text(parent, given(parent)) : own;
+      const std::string_view own = own_text(item, items[i].first);
+      const std::string_view shared = parent == kNoParent ? "" : own_text(parent, items[i].second);
+      const std::string_view text = own.empty() ? shared : own;
       if (column->inherited.Contains(item) != (own.empty() && !text.empty()))
-        flipped.push_back(item);
-      if (text == column->Text(item)) continue;
-      changes.emplace_back(item, text);
-      changed.Add(item);
+        flips.emplace_back(&AttributeColumn::inherited, item);
+      const bool moves =
+          column->like_parent.Contains(item) != (parent != kNoParent && text == shared);
+      if (moves) flips.emplace_back(&AttributeColumn::like_parent, item);
+      const bool is_same = text == column->Text(item);
+      if (!is_same) changed.Add(item);
+      if (!is_same || (moves && !text.empty())) changes.emplace_back(item, text);
     }
-    if (changes.empty() && flipped.empty()) continue;
+    if (changes.empty() && flips.empty()) continue;
     AttributeColumn& own = Unshare(column);
-    for (const ItemIndex item : flipped)
-      own.inherited.Contains(item) ? own.inherited.Remove(item) : own.inherited.Add(item);
+    for (const auto [set, item] : flips)
+      (own.*set).Contains(item) ? (own.*set).Remove(item) : (own.*set).Add(item);
     own.Set(std::move(changes));
+  }
+}
+
+// `affected` holds whole products.
+void Inventory::DeriveMixed(std::span<const ItemIndex> affected) {
+  for (auto& column : columns_) {
+    const auto assign = [&](ItemIndex item, bool is_mixed) {
+      if (column->mixed.Contains(item) != is_mixed)
+        is_mixed ? Unshare(column).mixed.Add(item) : Unshare(column).mixed.Remove(item);
+    };
+    for (const ItemIndex item : affected) {
+      if (variants_->ParentOf(item) != kNoParent) continue;
+      const std::span<const ItemIndex> members = variants_->Of(item);
+      const bool is_mixed = !std::ranges::all_of(
+          members, [&](ItemIndex variant) { return column->like_parent.Contains(variant); });
+      assign(item, is_mixed);
+      for (const ItemIndex variant : members) assign(variant, is_mixed);
+    }
   }
 }
 

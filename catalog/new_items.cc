@@ -15,24 +15,13 @@ float Dot(std::span<const float> a, std::span<const float> b) {
 }
 
 // Roots of the weights keep one best-seller from standing for all.
-std::vector<float> WeightsOf(std::span<const ScoredItem> neighbours) {
-  std::vector<float> weights;
-  weights.reserve(neighbours.size());
+Ranking Weighted(std::span<const ScoredItem> neighbours) {
+  Ranking weighted(neighbours.begin(), neighbours.end());
   float total = 0;
-  for (const ScoredItem& neighbour : neighbours)
-    total += weights.emplace_back(std::exp((neighbour.score - neighbours.front().score) / 2));
-  for (float& weight : weights) weight /= total;
-  return weights;
-}
-
-// Writes the weighted mean of the neighbours' rows.
-void Blend(std::span<const ScoredItem> neighbours, const ItemVectors& table,
-           std::span<float> mean) {
-  std::ranges::fill(mean, 0);
-  for (size_t i = 0; const float weight : WeightsOf(neighbours)) {
-    const std::span<const float> row = table[neighbours[i++].item];
-    for (size_t d = 0; d < mean.size(); ++d) mean[d] += weight * row[d];
-  }
+  for (ScoredItem& each : weighted)
+    total += each.score = std::exp((each.score - neighbours.front().score) / 2);
+  for (ScoredItem& each : weighted) each.score /= total;
+  return weighted;
 }
 
 }  // namespace
@@ -48,6 +37,8 @@ void NewItems::Set(const Changes& changes) {
     blocks_[place] = block;
 
     ItemVectors& vectors = block->vectors;
+    if (trained_ != nullptr && static_cast<size_t>(changes.end() - next) >= kBlockItems)
+      vectors.values.reserve(kBlockItems * trained_->dimensions);
     for (; next != changes.end() && next->first < begin + kBlockItems; ++next) {
       const auto& [item, neighbours] = *next;
       const size_t row = item - begin;
@@ -60,7 +51,7 @@ void NewItems::Set(const Changes& changes) {
       const std::span mean =
           std::span(vectors.values).subspan(row * vectors.dimensions, vectors.dimensions);
       if (const auto [same, is_new] = blended.try_emplace(neighbours.get(), item); is_new) {
-        Blend(*neighbours, *trained_, mean);
+        kernels::WeightedSum(*trained_, Weighted(*neighbours), mean);
       } else {
         std::ranges::copy(vector(same->second), mean.begin());
       }
@@ -91,10 +82,11 @@ void NewItems::AppendBlend(ItemIndex item, const ItemVectors& table,
                            std::vector<float>& values) const {
   values.resize(values.size() + table.dimensions);
   const std::span<float> mean = std::span(values).last(table.dimensions);
-  Blend(neighbours(item), table, mean);
+  const Ranking weighted = Weighted(neighbours(item));
+  kernels::WeightedSum(table, weighted, mean);
   float length = 0;
-  for (size_t i = 0; const float weight : WeightsOf(neighbours(item))) {
-    const std::span<const float> row = table[neighbours(item)[i++].item];
+  for (const auto [neighbour, weight] : weighted) {
+    const std::span<const float> row = table[neighbour];
     length += weight * std::sqrt(Dot(row, row));
   }
   const float scale = length / std::sqrt(Dot(mean, mean) + 1e-12F);

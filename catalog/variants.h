@@ -27,6 +27,7 @@ class Variants {
       variants_.Add(item);
       grouped_.Add(item);
       grouped_.Add(parents_[item]);
+      if (parents_[item] >= trained_) of_new_parents_.Add(item);
     }
     const std::vector<ItemIndex> all = variants_.items();
     members_ = GroupIntoRows<ItemIndex>(named_.words().size() * ItemSet::kWordItems,
@@ -40,6 +41,9 @@ class Variants {
   const std::vector<ItemIndex>& parents() const { return parents_; }  // As given.
   const ItemSet& variants() const { return variants_; }
   const ItemSet& grouped() const { return grouped_; }  // Those and their parents.
+
+  // The variants whose parent is not their representative.
+  const ItemSet& of_new_parents() const { return of_new_parents_; }
 
   bool IsNamed(ItemIndex item) const { return named_.Contains(item); }  // As a parent.
 
@@ -69,6 +73,7 @@ class Variants {
   ItemSet named_;
   ItemSet variants_;
   ItemSet grouped_;
+  ItemSet of_new_parents_;
   Rows<ItemIndex> members_;
 };
 

@@ -30,7 +30,15 @@ class ItemSet {
   bool Contains(ItemIndex item) const { return (word(item / kWordItems) & Bit(item)) != 0; }
 
   void Intersect(const ItemSet& other) {
-    for (size_t i = 0; i < words_.size(); ++i) words_[i] &= other.word(i);
+    words_.resize(std::min(words_.size(), other.words_.size()));
+    for (size_t i = 0; i < words_.size(); ++i) words_[i] &= other.words_[i];
+    Recount();
+  }
+
+  void Unite(const ItemSet& other) {
+    if (other.count_ == 0) return;
+    words_.resize(std::max(words_.size(), other.words_.size()));
+    for (size_t i = 0; i < other.words_.size(); ++i) words_[i] |= other.words_[i];
     Recount();
   }
 

@@ -14,10 +14,14 @@ constexpr double kValuesSearched = 25;
 constexpr double kItemsReturned = 100;
 constexpr double kItemsExplained = 50;
 constexpr double kItemsUnderCap = 20;
+constexpr double kVariantsChecked = 200'000;
 constexpr double kAttributeBytes = 16384;
 
-double CostOf(const Request::Condition& condition) {
-  return 0.5 +
+double CostOf(const Request::Condition& condition, const Inventory& inventory) {
+  const AttributeColumn* column = inventory.FindColumn(condition.attribute);
+  const size_t variants = inventory.variants().of_new_parents().count() +
+                          (column == nullptr ? 0 : column->mixed.count());
+  return 0.5 + static_cast<double>(variants) / kVariantsChecked +
          static_cast<double>(condition.any_of.size() + condition.none_of.size()) / kValuesSearched;
 }
 
@@ -26,6 +30,7 @@ double CostOf(const Request::Condition& condition) {
 double CostOf(const Call& call) {
   if (!call.status.ok()) return 1;
   const Request& request = call.request;
+  const Inventory& inventory = call.recommender->inventory();
   const auto returned =
       static_cast<double>(std::max({request.k, request.item_ids.size(), size_t{kDefaultK}}));
   double cost = 1 + (returned - kDefaultK) / kItemsReturned;
@@ -35,12 +40,13 @@ double CostOf(const Call& call) {
   // The few ids of a usual request are part of the 1.
   const auto ids = static_cast<double>(request.session.size() + request.excluded_ids.size());
   cost += std::max(ids - 100, 0.0) / kIdsLookedUp;
-  for (const Request::Condition& condition : request.conditions) cost += CostOf(condition);
+  for (const Request::Condition& condition : request.conditions)
+    cost += CostOf(condition, inventory);
   if (!request.boosts.empty()) cost += 1;  // The search is done with and without them.
-  for (const Request::Boost& boost : request.boosts) cost += CostOf(boost.condition);
+  for (const Request::Boost& boost : request.boosts) cost += CostOf(boost.condition, inventory);
 
   for (const std::string_view name : request.return_attributes) {
-    if (const AttributeColumn* column = call.recommender->inventory().FindColumn(name))
+    if (const AttributeColumn* column = inventory.FindColumn(name))
       cost += returned * static_cast<double>(64 + column->longest()) / kAttributeBytes;
   }
   return cost;

@@ -11,14 +11,14 @@ namespace {
 
 constexpr double kLargestFactor = 1e30;
 
-// Takes those that fail `condition` out of `items`.
-absl::Status Narrow(const Request::Condition& condition, const std::string& field,
-                    const Inventory& inventory, ItemSet& items) {
+absl::StatusOr<Match> MatchOf(const Request::Condition& condition, const std::string& field,
+                              const Inventory& inventory) {
   SPARE_ASSIGN_OR_RETURN(const AttributeColumn* column,
                          inventory.NeedColumn(field + ".attribute", condition.attribute));
+  ItemSet items = *inventory.recommendable();
   if (!condition.any_of.empty()) items.Intersect(column->WithAnyOf(condition.any_of));
   if (!condition.none_of.empty()) items.Subtract(column->WithAnyOf(condition.none_of));
-  if (!condition.min && !condition.max) return absl::OkStatus();
+  if (!condition.min && !condition.max) return Match{column, std::move(items)};
   if (column->has_values() && !column->has_numbers()) {
     return BadInput(field, condition.min ? ".min" : ".max",
                     " gives a range, but no item has a number or a date as its ",
@@ -26,7 +26,7 @@ absl::Status Narrow(const Request::Condition& condition, const std::string& fiel
   }
   items.Intersect(
       column->Between(condition.min.value_or(-HUGE_VAL), condition.max.value_or(HUGE_VAL)));
-  return absl::OkStatus();
+  return Match{column, std::move(items)};
 }
 
 }  // namespace
@@ -34,43 +34,38 @@ absl::Status Narrow(const Request::Condition& condition, const std::string& fiel
 absl::StatusOr<Rules> Rules::Of(const Request& request, const Inventory& inventory,
                                 Checkpoint checkpoint) {
   const Variants& variants = inventory.variants();
-  std::shared_ptr<ItemSet> narrowed;
-  const auto narrow = [&]() -> ItemSet& {
-    if (narrowed == nullptr) narrowed = std::make_shared<ItemSet>(*inventory.recommendable());
-    return *narrowed;
-  };
+  Rules rules = {VariantChoice(inventory)};
   for (int i = 0; i < request.conditions.size(); ++i) {
     SPARE_RETURN_IF_ERROR(checkpoint());
-    SPARE_RETURN_IF_ERROR(Narrow(request.conditions[i], absl::StrCat("filter.conditions[", i, "]"),
-                                 inventory, narrow()));
+    SPARE_ASSIGN_OR_RETURN(
+        Match match,
+        MatchOf(request.conditions[i], absl::StrCat("filter.conditions[", i, "]"), inventory));
+    rules.choice.Require(std::move(match));
   }
   std::vector<ItemIndex> excluded;
   for (const std::string_view id : request.excluded_ids) {
     const std::optional<ItemIndex> item = inventory.Find(id);
     if (!item || !inventory.recommendable()->Contains(*item)) continue;
     variants.ParentOf(*item) == kNoParent ? excluded.push_back(variants.Representative(*item))
-                                          : narrow().Remove(*item);
+                                          : rules.choice.ExcludeVariant(*item);
   }
-  std::vector<Boost> boosts;
   for (int i = 0; i < request.boosts.size(); ++i) {
     SPARE_RETURN_IF_ERROR(checkpoint());
     const Request::Boost& boost = request.boosts[i];
-    auto passing = std::make_shared<ItemSet>(*inventory.recommendable());
-    SPARE_RETURN_IF_ERROR(
-        Narrow(boost.condition, absl::StrCat("boosts[", i, "].condition"), inventory, *passing));
+    SPARE_ASSIGN_OR_RETURN(
+        Match match,
+        MatchOf(boost.condition, absl::StrCat("boosts[", i, "].condition"), inventory));
     const double factor = std::clamp(boost.factor, 1 / kLargestFactor, kLargestFactor);
-    boosts.push_back({std::move(passing), static_cast<float>(std::log(factor))});
+    rules.choice.AddBoost(std::move(match), static_cast<float>(std::log(factor)));
   }
 
-  Rules rules = {{variants, narrowed == nullptr ? inventory.recommendable() : narrowed, boosts}};
-  rules.mask.Restrict(narrowed == nullptr ? inventory.representatives()
-                                          : rules.choice.Showing(narrowed));
+  rules.mask.Restrict(rules.choice.Allowed());
   rules.mask.Exclude(excluded);
-  // The variants in a list are each boosted on their own, afterwards.
-  if (request.task == Request::Task::kRank && !variants.empty()) boosts.clear();
-  for (const auto& [items, amount] : boosts) {
+  for (const auto& [match, amount] : rules.choice.boosts()) {
+    // The variants in a list are each boosted on their own, afterwards.
+    if (request.task == Request::Task::kRank && !variants.empty()) break;
     SPARE_RETURN_IF_ERROR(checkpoint());
-    rules.boosts.push_back({rules.choice.Showing(items), amount});
+    rules.boosts.push_back({rules.choice.Showing(match), amount});
   }
   for (int i = 0; i < request.caps.size(); ++i) {
     SPARE_ASSIGN_OR_RETURN(

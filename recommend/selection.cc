@@ -29,8 +29,8 @@ const Query& Selection::NextQuery() {
   for (Count& count : counts_) {
     if (count.filled.empty()) continue;
     auto left = std::make_shared<ItemSet>(*query_.mask.only());
-    left->Subtract(*choice_.Showing(
-        std::make_shared<ItemSet>(count.column->WithKeys(std::exchange(count.filled, {})))));
+    left->Subtract(
+        *choice_.Showing({count.column, count.column->WithKeys(std::exchange(count.filled, {}))}));
     query_.mask.Restrict(std::move(left));
   }
   // Under caps the rounds do not depend on k, so that a shorter list is the start of a longer one.
@@ -84,7 +84,7 @@ std::vector<std::pair<ScoredItem, size_t>> Selection::Items() const {
   for (const ScoredItem& scored : ranking_) places.emplace(scored.item, places.size());
   for (const ItemIndex item : listed_) {
     const size_t place = places[choice_.variants().Representative(item)];
-    items.push_back({{item, Boosted({item, ranking_[place].score}, choice_.boosts())}, place});
+    items.push_back({{item, choice_.Boosted({item, ranking_[place].score})}, place});
   }
   std::ranges::stable_sort(
       items, {}, [](const auto& item) { return std::pair(-item.first.score, item.second); });

@@ -1,38 +1,60 @@
 #pragma once
 
 #include <memory>
-#include <optional>
+#include <span>
+#include <utility>
 #include <vector>
 
-#include "catalog/variants.h"
-#include "core/item_mask.h"
+#include "catalog/inventory.h"
 
 namespace spare {
 
+// The items that pass a condition. A variant that is like its parent passes if the parent is here.
+struct Match {
+  const AttributeColumn* column;
+  ItemSet items;
+};
+
 // A request's rules are about items, but a model scores one representative for each product. This
 // chooses the item that each product shows, and so carries the rules over to the representatives.
+// It looks at single variants only in the products whose variants differ under a rule.
 class VariantChoice {
  public:
-  // `variants` must outlive it.
-  VariantChoice(const Variants& variants, std::shared_ptr<const ItemSet> allowed,
-                std::vector<Boost> boosts)
-      : variants_(&variants), allowed_(std::move(allowed)), boosts_(std::move(boosts)) {}
+  // `inventory` must outlive it.
+  explicit VariantChoice(const Inventory& inventory) : inventory_(&inventory) {}
 
-  const Variants& variants() const { return *variants_; }
-  const std::vector<Boost>& boosts() const { return boosts_; }
+  void Require(Match match);
+  void ExcludeVariant(ItemIndex variant) { excluded_.Add(variant); }
+  void AddBoost(Match match, float amount) { boosts_.emplace_back(std::move(match), amount); }
+
+  const Variants& variants() const { return inventory_->variants(); }
+  const std::vector<std::pair<Match, float>>& boosts() const { return boosts_; }
+  float Boosted(ScoredItem scored) const;
 
   // The allowed variant with the highest boost, and of equals the first. An item without variants
   // shows itself.
   ItemIndex Shown(ItemIndex representative) const;
 
-  // The representatives of the products whose shown item is among `items`.
-  std::shared_ptr<const ItemSet> Showing(std::shared_ptr<const ItemSet> items);
+  // The representatives of the products that have an allowed item.
+  std::shared_ptr<const ItemSet> Allowed() const;
+
+  // Those of the products whose shown item passes.
+  std::shared_ptr<const ItemSet> Showing(const Match& match) const;
 
  private:
-  const Variants* variants_;
-  std::shared_ptr<const ItemSet> allowed_;
-  std::vector<Boost> boosts_;
-  std::optional<ItemSet> shown_;  // The variants that are, once that has been needed.
+  bool Passes(ItemIndex item, const Match& match) const;
+  bool Allows(ItemIndex variant) const;
+
+  // The representatives that pass all of `matches`, where a product's parent can speak for it. The
+  // variants of the other products, and of those in `doubtful`, that may pass are put to `decides`.
+  template <typename Decides>
+  std::shared_ptr<const ItemSet> Passing(std::span<const Match> matches, ItemSet doubtful,
+                                         const Decides& decides) const;
+
+  const Inventory* inventory_;
+  std::vector<Match> conditions_;
+  ItemSet excluded_;
+  std::vector<std::pair<Match, float>> boosts_;
 };
 
 }  // namespace spare

@@ -215,6 +215,19 @@ void DotProducts(std::span<const float> query, const ItemVectors& vectors,
   }
 }
 
+void WeightedSum(const ItemVectors& vectors, std::span<const ScoredItem> items,
+                 std::span<float> sum) {
+  for (size_t d = 0; d < sum.size(); d += kLanes) {
+    const size_t lanes = std::min(kLanes, sum.size() - d);
+    auto part = hn::Zero(Floats());
+    for (const auto [item, weight] : items) {
+      part = hn::MulAdd(hn::Set(Floats(), weight), hn::LoadN(Floats(), &vectors[item][d], lanes),
+                        part);
+    }
+    hn::StoreN(part, Floats(), &sum[d], lanes);
+  }
+}
+
 const char* InstructionSet() { return hwy::TargetName(HWY_TARGET); }
 
 }  // namespace
@@ -230,6 +243,7 @@ HWY_EXPORT(ValueReachedBy);
 HWY_EXPORT(AddByBit);
 HWY_EXPORT(FindBetween);
 HWY_EXPORT(DotProducts);
+HWY_EXPORT(WeightedSum);
 HWY_EXPORT(InstructionSet);
 
 bool SumsInShorts() { return HWY_DYNAMIC_DISPATCH(SumsInShorts)(); }
@@ -255,6 +269,11 @@ void FindBetween(std::span<const float> values, float low, float high,
 void DotProducts(std::span<const float> query, const ItemVectors& vectors,
                  std::span<const ItemIndex> items, std::span<float> products) {
   HWY_DYNAMIC_DISPATCH(DotProducts)(query, vectors, items, products);
+}
+
+void WeightedSum(const ItemVectors& vectors, std::span<const ScoredItem> items,
+                 std::span<float> sum) {
+  HWY_DYNAMIC_DISPATCH(WeightedSum)(vectors, items, sum);
 }
 
 // Packs each item into an integer that sorts as BestFirst does.

@@ -63,6 +63,10 @@ void FindBetween(std::span<const float> values, float low, float high,
 void DotProducts(std::span<const float> query, const ItemVectors& vectors,
                  std::span<const ItemIndex> items, std::span<float> products);
 
+// Writes the sum of the vectors of `items`, each times its score.
+void WeightedSum(const ItemVectors& vectors, std::span<const ScoredItem> items,
+                 std::span<float> sum);
+
 // Does what KeepBest does, faster.
 void SortBest(size_t k, std::vector<ScoredItem>& items);
 
