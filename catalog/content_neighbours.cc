@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/inlined_vector.h"
 #include "absl/hash/hash.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
@@ -18,19 +19,20 @@ constexpr size_t kTermsOfAttribute = 24;
 constexpr size_t kHoldersOfTerm = 512;
 constexpr size_t kNeighbours = 64;
 
-constexpr float kLeastShare = 0.5F;     // Of what the most alike item has in common.
-constexpr float kLeastWeight = 0.001F;  // The same, for a term to be worth adding.
-constexpr float kSharpness = 12;        // The log-odds of sharing all of that against none.
+constexpr float kSharpness = 12;  // The log-odds of being the most alike against sharing nothing.
+constexpr float kUnits = 1024;    // Weights are added up as whole numbers of these.
 
 struct Term {
   uint64_t hash;
   float weight;
 };
 
-std::vector<Term> TermsOf(std::string_view attribute, std::string_view text) {
+using Terms = absl::InlinedVector<Term, kTermsOfAttribute>;
+
+Terms TermsOf(std::string_view attribute, std::string_view text) {
   const std::string name = absl::AsciiStrToLower(attribute);
   const std::string lower = absl::AsciiStrToLower(text);
-  std::vector<Term> terms;
+  Terms terms;
   const auto add = [&](const auto& part, float weight) {
     const uint64_t hash = absl::HashOf(name, part);
     if (terms.size() < kTermsOfAttribute && std::ranges::count(terms, hash, &Term::hash) == 0)
@@ -43,6 +45,7 @@ std::vector<Term> TermsOf(std::string_view attribute, std::string_view text) {
       if (number > 0) add(std::lround(std::log(number) / std::log(1.5)), 0.5F);
     } else if (!is_number || number == std::floor(number)) {  // Fractions are equal only by chance.
       add(value, 1);
+      if (is_number) continue;
       for (const std::string_view word :
            absl::StrSplit(value, absl::ByAnyChar(" ,;/>"), absl::SkipEmpty()))
         add(word, 0.5F);
@@ -84,48 +87,56 @@ ContentNeighbours::ContentNeighbours(
 std::shared_ptr<const Ranking> ContentNeighbours::Of(const Attributes& attributes,
                                                      Cache& cache) const {
   std::vector<uint64_t> key;
-  std::vector<std::pair<uint32_t, float>> terms;
+  key.reserve(kTermsOfAttribute);
+  absl::InlinedVector<std::pair<uint32_t, uint32_t>, kTermsOfAttribute> terms;  // Weight and place.
   for (const auto& [name, text] : attributes) {
     for (const Term& term : TermsOf(name, text)) {
       const auto found = places_.find(term.hash);
       if (found == places_.end()) continue;
-      terms.emplace_back(found->second, term.weight * rarities_[found->second]);
+      const auto weight = static_cast<uint32_t>(kUnits * term.weight * rarities_[found->second]);
+      terms.emplace_back(std::max(weight, 1U), found->second);
       key.push_back(2 * uint64_t{found->second} + (term.weight == 1 ? 1 : 0));
     }
   }
-  std::shared_ptr<const Ranking>& cached = cache[key];
+  std::shared_ptr<const Ranking>& cached = cache[std::move(key)];
   if (cached != nullptr) return cached;
 
-  thread_local std::vector<float> sums;  // All zero between calls.
-  thread_local Ranking found;
-  sums.resize(std::max(sums.size(), log_popularity_.size()));
-  found.resize(terms.size() * kHoldersOfTerm);
-  std::ranges::sort(terms, {},
-                    [](const auto& term) { return std::pair(-term.second, term.first); });
-  float left = 0;
-  for (const auto [place, weight] : terms) left += weight;
-  float most = 0;
+  std::ranges::sort(terms, std::greater());
+  uint32_t left = 0;
+  for (const auto [weight, place] : terms) left += weight;
+
+  thread_local std::vector<uint32_t> all_sums;  // All zero between calls.
+  thread_local std::vector<ItemIndex> all_seen;
+  all_sums.resize(std::max(all_sums.size(), log_popularity_.size()));
+  all_seen.resize(all_sums.size() + 1);
+  const std::span sums = all_sums;
+  const std::span seen = all_seen;
   size_t count = 0;
-  for (const auto [place, weight] : terms) {
-    if (weight < kLeastWeight * most) break;
-    // An item that has none of the rarer terms can no longer reach the least share.
-    const bool is_closed = left < kLeastShare * most;
-    left -= weight;
-    for (const ItemIndex item : holders_[place]) {
-      const bool is_first = sums[item] == 0;
-      found[count].item = item;
-      count += static_cast<size_t>(is_first && !is_closed);
-      most = std::max(most, sums[item] += weight * static_cast<float>(!is_first || !is_closed));
+  uint32_t most = 0;
+  for (const auto [weight, place] : terms) {
+    if (kUnits * static_cast<float>(weight) < static_cast<float>(most))
+      break;  // Too common to matter.
+    if (2 * left >= most) {
+      for (const ItemIndex item : holders_[place]) {
+        seen[count] = item;
+        count += static_cast<size_t>(sums[item] == 0);
+        most = std::max(most, sums[item] += weight);
+      }
+    } else {  // An item that has none of the rarer terms can no longer qualify.
+      for (const ItemIndex item : holders_[place])
+        most = std::max(most, sums[item] += sums[item] == 0 ? 0 : weight);
     }
+    left -= weight;
   }
-  size_t kept = 0;
-  for (size_t i = 0; i < count; ++i) {
-    const ItemIndex item = found[i].item;
-    const float sum = std::exchange(sums[item], 0);
-    found[kept] = {item, kSharpness * (sum / most - 1) + log_popularity_[item]};
-    kept += static_cast<size_t>(sum >= kLeastShare * most);
+  // An item qualifies if it has at least half of what the most alike one has in common.
+  thread_local Ranking found;
+  found.clear();
+  for (const ItemIndex item : seen.first(count)) {
+    const uint32_t sum = std::exchange(sums[item], 0);
+    if (2 * sum < most) continue;
+    const float share = static_cast<float>(sum) / static_cast<float>(most);
+    found.push_back({item, kSharpness * (share - 1) + log_popularity_[item]});
   }
-  found.resize(kept);
   kernels::SortBest(kNeighbours, found);
   return cached = std::make_shared<Ranking>(found);
 }

@@ -9,8 +9,11 @@
 namespace spare {
 namespace {
 
-// Items are loaded this many at a time, to bound the memory that their descriptions take.
-constexpr size_t kChunk = 16384;
+// Items are loaded so few at a time that their descriptions stay in the processor's cache.
+constexpr size_t kFactsChunk = 1024;
+
+// Among this many items, those that are alike share their content neighbours.
+constexpr size_t kNeighboursChunk = 16384;
 
 // Returns what `shared` points to for changing, having copied it if another inventory has it too.
 // One that another thread can read is always also held by the inventory that this one was copied
@@ -32,10 +35,10 @@ std::string_view TextIn(const Attributes& attributes, std::string_view name) {
   return "";
 }
 
-void InChunks(std::span<const ItemIndex> items,
+void InChunks(std::span<const ItemIndex> items, size_t size,
               absl::FunctionRef<void(std::span<const ItemIndex>)> visit) {
-  for (size_t first = 0; first < items.size(); first += kChunk)
-    visit(items.subspan(first, std::min(kChunk, items.size() - first)));
+  for (size_t first = 0; first < items.size(); first += size)
+    visit(items.subspan(first, std::min(size, items.size() - first)));
 }
 
 }  // namespace
@@ -125,7 +128,7 @@ void Inventory::LoadSnapshot() {
   std::ranges::stable_partition(
       in_order, [&](ItemIndex item) { return variants_->ParentOf(item) == kNoParent; });
   ItemSet changed;
-  InChunks(in_order, [&](std::span<const ItemIndex> chunk) {
+  InChunks(in_order, kFactsChunk, [&](std::span<const ItemIndex> chunk) {
     std::vector<LiveItem> items;
     items.reserve(chunk.size());
     Batch batch(chunk.size());
@@ -137,7 +140,8 @@ void Inventory::LoadSnapshot() {
   DeriveMixed(all);
   neighbours_->columns = columns_;
   DeriveAvailability(all);
-  InChunks(all, [&](std::span<const ItemIndex> chunk) { DeriveNeighbours(chunk, changed); });
+  InChunks(all, kNeighboursChunk,
+           [&](std::span<const ItemIndex> chunk) { DeriveNeighbours(chunk, changed); });
 }
 
 void Inventory::Set(std::span<const ItemState> states) {
@@ -166,7 +170,8 @@ void Inventory::Set(std::span<const ItemState> states) {
   SetFacts(batch, all, changed);
   DeriveMixed(all);
   DeriveAvailability(all);
-  InChunks(all, [&](std::span<const ItemIndex> chunk) { DeriveNeighbours(chunk, changed); });
+  InChunks(all, kNeighboursChunk,
+           [&](std::span<const ItemIndex> chunk) { DeriveNeighbours(chunk, changed); });
   Forget(items);
 }
 

@@ -217,14 +217,23 @@ void DotProducts(std::span<const float> query, const ItemVectors& vectors,
 
 void WeightedSum(const ItemVectors& vectors, std::span<const ScoredItem> items,
                  std::span<float> sum) {
-  for (size_t d = 0; d < sum.size(); d += kLanes) {
-    const size_t lanes = std::min(kLanes, sum.size() - d);
-    auto part = hn::Zero(Floats());
-    for (const auto [item, weight] : items) {
-      part = hn::MulAdd(hn::Set(Floats(), weight), hn::LoadN(Floats(), &vectors[item][d], lanes),
-                        part);
+  constexpr size_t kAhead = 4;
+  constexpr size_t kLineFloats = 16;
+  const size_t size = sum.size();
+  const size_t whole = size - size % kLanes;
+  std::ranges::fill(sum, 0);
+  for (size_t i = 0; i < items.size(); ++i) {
+    if (i + kAhead < items.size()) {
+      const float* ahead = vectors[items[i + kAhead].item].data();
+      for (size_t d = 0; d < size; d += kLineFloats) hwy::Prefetch(ahead + d);
     }
-    hn::StoreN(part, Floats(), &sum[d], lanes);
+    const float* row = vectors[items[i].item].data();
+    const auto weight = hn::Set(Floats(), items[i].score);
+    for (size_t d = 0; d < whole; d += kLanes) {
+      hn::StoreU(hn::MulAdd(weight, hn::LoadU(Floats(), row + d), hn::LoadU(Floats(), &sum[d])),
+                 Floats(), &sum[d]);
+    }
+    for (size_t d = whole; d < size; ++d) sum[d] += items[i].score * row[d];
   }
 }
 

@@ -63,6 +63,7 @@ absl::Status Reloader::LoadFirst() {
       options_.log(absl::StrCat("Warning: NOT serving the current version, but the last good one, ",
                                 version, ": ", failure.message()));
     SPARE_RETURN_IF_ERROR(deployment_.Deploy({*loaded}));
+    ReleaseMemory();  // Reading a large item state takes more than serving it.
     options_.on_poll(*deployment_.deployed(), failure.ok());
     if (failure.ok() && !pointers->canary().empty()) Poll();
     return absl::OkStatus();

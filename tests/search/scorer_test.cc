@@ -137,6 +137,23 @@ TEST(Int8Scorer, NoSumOverflows) {
   });
 }
 
+TEST(WeightedSum, MatchesAPlainSumAtEverySize) {
+  OnEveryInstructionSet([] {
+    std::mt19937 random(1);
+    const Ranking items = {{7, 0.5F}, {0, 0.25F}, {3, -1}, {1, 2}, {5, 1}, {2, 0.125F}};
+    for (size_t dimensions = 1; dimensions < 70; ++dimensions) {
+      const ItemVectors vectors = RandomVectors(8, dimensions, Shape::kNormal, random);
+      std::vector<float> expected(dimensions);
+      for (const auto [item, weight] : items) {
+        for (size_t d = 0; d < dimensions; ++d) expected[d] += weight * vectors[item][d];
+      }
+      std::vector<float> sum(dimensions, 9);
+      kernels::WeightedSum(vectors, items, sum);
+      EXPECT_THAT(sum, testing::Pointwise(testing::FloatNear(1e-4F), expected));
+    }
+  });
+}
+
 TEST(IndexScorer, WithoutProbesMatchesBruteForce) {
   ClusterIndex index;
   ExpectExactOnRandomCases([&](const ItemVectors& vectors) {
