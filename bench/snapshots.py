@@ -9,6 +9,7 @@ import subprocess
 import tempfile
 import time
 import urllib.request
+from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -20,7 +21,7 @@ from traffic import memory_mb
 SPLIT = standard_split("diginetica")
 PRODUCTS = list(csv.reader((SPLIT.train.parent / "items.csv").read_text().splitlines()))[1:]
 ON_ONE_CORE = ["taskset", "-c", str(CORES[0])]
-ROUNDS = 3
+ROUNDS = 5
 
 
 def write_feed(path: Path, variants: int, new_products: int = 0) -> None:
@@ -38,17 +39,15 @@ def write_feed(path: Path, variants: int, new_products: int = 0) -> None:
                 rows.writerow([*ids, *shared, size, int(size == 0 or rng.random() < 0.7)])
 
 
-def publish(feed: Path, store: Path) -> str:
-    command = [
-        *ON_ONE_CORE,
-        str(PROGRAM),
-        "items",
-        str(feed),
-        f"--store={store}",
-        "--force",
-        "--json",
-    ]
-    return str(json.loads(subprocess.check_output(command, stderr=subprocess.DEVNULL))["catalog"])
+def publish(feed: Path, store: Path) -> Json:
+    command = [*ON_ONE_CORE, str(PROGRAM), "items", str(feed), f"--store={store}", "--force"]
+    with subprocess.Popen(
+        [*command, "--json"], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+    ) as process:
+        assert process.stdout
+        result: Json = json.load(process.stdout)
+        usage = os.wait4(process.pid, 0)[2]
+    return result | {"cpu_seconds": usage.ru_utime + usage.ru_stime}
 
 
 @contextmanager
@@ -68,14 +67,21 @@ def serving(folder: Path, variants: int) -> Iterator[Json]:
             server.terminate()
 
 
+def cpu_seconds(pid: int) -> float:
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
 def time_until_in_force(feed: Path, server: Json) -> list[float]:
-    start = time.monotonic()
-    name = publish(feed, server["store"])
+    """Seconds until it is published and until it is in force, and the CPU seconds of both."""
+    start, used = time.monotonic(), cpu_seconds(server["pid"])
+    result = publish(feed, server["store"])
     published = time.monotonic()
     while True:
         with urllib.request.urlopen(f"http://{server['http']}/v1/get-model", b"{}") as reply:
-            if json.load(reply)["catalog"] == name:
-                return [published - start, time.monotonic() - start]
+            if json.load(reply)["catalog"] == result["catalog"]:
+                used = cpu_seconds(server["pid"]) - used + result["cpu_seconds"]
+                return [published - start, time.monotonic() - start, used]
         time.sleep(0.1)
 
 
@@ -93,23 +99,30 @@ def million(folder: Path) -> None:
                 errors += sum(load(server["listen"], SPLIT.test, 20, seconds=2)["errors"].values())
             sizes = [f"{memory_mb(server['pid'], kind):.0f}" for kind in ["VmRSS", "VmHWM"]]
             rows.append([label, *(f"{took:.1f}" for took in timing.result()), str(errors), *sizes])
-    print_table(["a million", "published, s", "in force, s", "errors", "MB", "peak MB"], rows)
+    header = ["a million", "published, s", "in force, s", "CPU, s", "errors", "MB", "peak MB"]
+    print_table(header, rows)
 
 
 def cost(folder: Path) -> None:
-    rules = ["", f"--where=category={PRODUCTS[0][1]}", "--cap=brand=1", "--where=price<=200"]
+    largest = Counter(category for _, category in PRODUCTS).most_common(1)[0][0]
+    rules = [
+        "",
+        f"--where=category={largest}",
+        "--where=price<=200",
+        "--boost=price<=200:2",
+        "--cap=brand=1",
+        "--where=size=0",
+    ]
     rows = []
     with serving(folder / "plain", 0) as plain, serving(folder / "sizes", 5) as sizes:
         for rule in rules:
             ratios = []
             for _ in range(ROUNDS):
                 without, within = (
-                    load(server["listen"], SPLIT.test, 1000, *rule.split(), seconds=2)[
-                        "server_cpu_us"
-                    ]
+                    load(server["listen"], SPLIT.test, 500, *rule.split(), seconds=1)
                     for server in [plain, sizes]
                 )
-                ratios.append(within / without)
+                ratios.append(within["server_cpu_us"] / without["server_cpu_us"])
             rows.append([rule or "no rule", spread(ratios, 2)])
     print_table(["request", "CPU time with five variants of each product, against none"], rows)
 

@@ -23,7 +23,8 @@ class RandomVariants : public testing::TestWithParam<int> {
     return absl::StrCat(prefix, random_() % count);
   }
 
-  // Trained items and new ones are variants of trained and of new parents.
+  // Trained items and new ones are variants of trained and of new parents. The seed decides how
+  // often a variant has a value of its own.
   void UpdateAtRandom() {
     const Catalog& trained = Shop().log.catalog;
     const std::string parent = random_() % 2 == 0
@@ -39,9 +40,9 @@ class RandomVariants : public testing::TestWithParam<int> {
     update.set_listed(true);
     if (!is_parent) update.set_parent_id(said.parent = parent);
     update.set_available(said.available = random_() % 4 != 0);
-    for (const char* name : {"size", "colour"})
+    for (const char* name : {"size", "colour", "fit"})
       (*update.mutable_attributes())[name] = said.attributes[name] =
-          random_() % 3 == 0 ? "" : Pick("", 3);
+          random_() % 3 == 0 || (!is_parent && random_() % 4 < GetParam() % 5) ? "" : Pick("", 3);
     shop_.Update(update);
   }
 
@@ -64,7 +65,8 @@ TEST_P(RandomVariants, AReplyHasOneEligibleVariantOfEachEligibleProduct) {
     auto request = Proto<v1::RecommendRequest>(absl::StrCat(
         "k: 1000 explain: true session { events { item_id: 'P1003' } events { item_id: '", viewed,
         "' } } return_attributes: ['colour'] ", "filter { exclude_item_ids: '", excluded,
-        "' conditions { attribute: 'size' any_of: ['0', '1'] } } ",
+        "' conditions { attribute: 'size' any_of: ['0', '1'] } ",
+        "conditions { attribute: 'fit' none_of: '0' } } ",
         "boosts { condition { attribute: 'colour' any_of: '2' } factor: 3 }"));
     std::map<std::string, Ids> eligible;
     Ids variants;
@@ -75,7 +77,7 @@ TEST_P(RandomVariants, AReplyHasOneEligibleVariantOfEachEligibleProduct) {
       const bool in_session = said.parent == said_[viewed].parent || said.parent == "P1003" ||
                               said.parent == said_["P1003"].parent;
       if (said.available && said_[said.parent].available && id != excluded && !in_session &&
-          (size == "0" || size == "1"))
+          (size == "0" || size == "1") && Value(id, "fit") != "0")
         eligible[said.parent].push_back(id);
     }
 
