@@ -1,10 +1,12 @@
 #include "data/feeds/feed_builder.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
+#include "core/memory.h"
 #include "core/status.h"
 #include "core/text.h"
 #include "data/feeds/layouts.h"
@@ -16,12 +18,17 @@ namespace {
 
 constexpr size_t kMaxValues = 1000;
 
-bool IsConfidential(std::string_view name) {
-  const std::string simple = Simplified(name);
+bool SoundsConfidential(std::string_view name) {
   const std::vector<std::string_view> starts = absl::StrSplit(kConfidentialStarts, ' ');
-  return std::ranges::any_of(WordsOf(name),
-                             [](auto& word) { return IsAmong(word, kConfidentialWords); }) ||
-         std::ranges::any_of(starts, [&](auto start) { return simple.starts_with(start); });
+  std::string rest;
+  for (const std::vector<std::string> words = WordsOf(name);
+       const std::string& word : std::views::reverse(words)) {
+    rest.insert(0, word);
+    if (IsAmong(word, kConfidentialWords) ||
+        std::ranges::any_of(starts, [&](auto start) { return rest.starts_with(start); }))
+      return true;
+  }
+  return false;
 }
 
 }  // namespace
@@ -33,6 +40,12 @@ void FeedBuilder::NoteSource(ItemIndex item, size_t fact, uint32_t file) {
   sources_[fact].resize(std::max<size_t>(sources_[fact].size(), item + 1));
   uint32_t& source = sources_[fact][item];
   if (source == 0 || files[file].saved_at > files[source - 1].saved_at) source = file + 1;
+}
+
+void FeedBuilder::Reserve(size_t items) {
+  if (!items_.empty()) return;
+  feed_.snapshot.items.Reserve(items + items / 8);  // Parents may have no rows.
+  ReserveTable(items + items / 8, items_);
 }
 
 absl::StatusOr<ItemIndex> FeedBuilder::AddItem(std::string_view id, uint32_t file) {
@@ -57,6 +70,7 @@ void FeedBuilder::AddStock(ItemIndex item, const Stock& stock, uint32_t file) {
 
 absl::StatusOr<size_t> FeedBuilder::AddAttribute(std::string_view name,
                                                  std::string_view well_known) {
+  if (!well_known.empty()) feed_.snapshot.aliases.try_emplace(std::string(well_known), name);
   const auto [place, is_new] = places_.try_emplace(absl::AsciiStrToLower(name), kWithheld);
   if (!is_new) return place->second;
   if (places_.size() > kMaxColumns)
@@ -64,7 +78,7 @@ absl::StatusOr<size_t> FeedBuilder::AddAttribute(std::string_view name,
   const auto is_named = [&](const std::string& given) {
     return absl::EqualsIgnoreCase(given, name) || absl::EqualsIgnoreCase(given, well_known);
   };
-  if (options_.columns.empty() ? IsConfidential(name)
+  if (options_.columns.empty() ? SoundsConfidential(name)
                                : std::ranges::none_of(options_.columns, is_named)) {
     feed_.account.withheld.emplace_back(name);
     return kWithheld;
@@ -73,12 +87,18 @@ absl::StatusOr<size_t> FeedBuilder::AddAttribute(std::string_view name,
   return place->second = attributes_.size() - 1;
 }
 
+bool FeedBuilder::IsConfidential(std::string_view name) const {
+  const auto place = places_.find(absl::AsciiStrToLower(name));
+  return options_.columns.empty() && place != places_.end() && place->second == kWithheld;
+}
+
 absl::Status FeedBuilder::AddValue(ItemIndex item, size_t attribute, std::string_view text,
                                    uint32_t file, bool is_strict) {
   if (attribute == kWithheld) return absl::OkStatus();
   NoteSource(item, CatalogSnapshot::kFirstAttribute + attribute, file);
   if (text.empty()) return absl::OkStatus();
   auto& [name, values] = attributes_[attribute];
+  if (values.empty()) ReserveTable(items_.capacity(), values);
   values.resize(std::max<size_t>(values.size(), item + 1));
   std::string& stored = values[item];
   if (stored.empty()) stored = text;
@@ -97,6 +117,18 @@ absl::Status FeedBuilder::AddValue(ItemIndex item, size_t attribute, std::string
     (stored += Catalog::kValueSeparator) += part;
   }
   return absl::OkStatus();
+}
+
+void FeedBuilder::NoteUnreadPrices(const Catalog::Attribute& attribute) {
+  if (FormOf(attribute.name) != ValueForm::kPrice) return;
+  const auto unread = std::ranges::find_if(attribute.values, [](const std::string& value) {
+    return !IsNull(value) && !absl::StrContains(value, Catalog::kValueSeparator) &&
+           !CertainNumber(value);
+  });
+  if (unread != attribute.values.end())
+    feed_.account.notes.push_back(absl::StrCat(
+        "Values such as ", Quoted(*unread), " in ", Quoted(attribute.name),
+        " are ambiguous or not numbers, and pass no range. Write a price as 1234.50."));
 }
 
 void FeedBuilder::FinishParents() {
@@ -172,6 +204,7 @@ absl::Status FeedBuilder::Finish() {
   for (Catalog::Attribute& attribute : attributes_) {
     attribute.values.resize(items_.size());
     SettleDates(attribute.values);
+    NoteUnreadPrices(attribute);
   }
   FinishParents();
   FinishStock();

@@ -20,12 +20,18 @@ class FeedBuilder {
   // `feed` has its files. The arguments must outlive this.
   FeedBuilder(const ItemFileOptions& options, ItemFeed& feed) : options_(options), feed_(feed) {}
 
+  // Makes room for about this many items.
+  void Reserve(size_t items);
+
   absl::StatusOr<ItemIndex> AddItem(std::string_view id, uint32_t file);
   void SetParent(ItemIndex item, ItemIndex parent);
   void AddStock(ItemIndex item, const Stock& stock, uint32_t file);
 
   // The attribute's place, or kWithheld. It may also be wanted by its `well_known` name.
   absl::StatusOr<size_t> AddAttribute(std::string_view name, std::string_view well_known = "");
+
+  // Whether an attribute that was added is withheld for its name.
+  bool IsConfidential(std::string_view name) const;
 
   // An item may have several rows. Their values add up, except that it has one name and one price:
   // a second is an error if `is_strict`, and is otherwise ignored.
@@ -43,6 +49,7 @@ class FeedBuilder {
   // Notes that `file` states a fact. Of several files, the newest dates it.
   void NoteSource(ItemIndex item, size_t fact, uint32_t file);
 
+  void NoteUnreadPrices(const Catalog::Attribute& attribute);
   void FinishParents();
   void FinishStock();
 

@@ -80,12 +80,18 @@ void Append(const FeedTable& more, FeedTable& table) {
 }  // namespace
 
 std::string_view FeedTable::At(size_t row, size_t column) const {
+  if (column == kNoColumn) return "";
   const auto cell = std::ranges::lower_bound(rows[row], column, {}, &Cell::column);
   return cell != rows[row].end() && cell->column == column ? Text(*cell) : "";
 }
 
 std::vector<size_t> FeedTable::Find(std::string_view names) const {
   return names.empty() ? std::vector<size_t>() : BestColumns(columns, {.names = names}, "", "");
+}
+
+size_t FeedTable::First(std::string_view names) const {
+  const std::vector<size_t> found = Find(names);
+  return found.empty() ? kNoColumn : found.front();
 }
 
 std::vector<size_t> IdCandidates(std::span<const std::string> columns,

@@ -27,14 +27,17 @@ struct FeedTable {
     std::string_view unit;
   };
 
+  static constexpr size_t kNoColumn = SIZE_MAX;
+
   size_t size() const { return rows.size(); }
   std::string_view Text(const Cell& cell) const {
     return std::string_view(text).substr(cell.offset, cell.size);
   }
-  std::string_view At(size_t row, size_t column) const;
+  std::string_view At(size_t row, size_t column) const;  // Empty for kNoColumn.
 
   // The best columns with these names, which are written as in ColumnRole.
   std::vector<size_t> Find(std::string_view names) const;
+  size_t First(std::string_view names) const;  // The first of them, or kNoColumn.
 
   std::vector<std::string> columns;
   Rows<Cell> rows;  // The cells that are not empty, by column.

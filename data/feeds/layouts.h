@@ -19,7 +19,9 @@ struct FeedLayout {
 
   std::string_view children;  // Lists a parent's variants, as in "sku=A,size=S|sku=B,size=M".
   std::string_view packed;    // Holds further attributes, as in "color=Red,size=M".
-  std::string_view overlay;   // A row with a value here only translates another, and is skipped.
+  std::string_view overlay;   // A row with a value here is skipped if its item has a plain row.
+
+  bool has_variant_rows() const { return !variant_prefixes.empty(); }
 
   // Columns for well-known attributes, as NAME=COLUMNS. These come before the usual names.
   std::array<std::string_view, 4> well_known;
@@ -65,11 +67,12 @@ inline constexpr std::string_view kLongFormNames =
 inline constexpr std::string_view kLongFormValues =
     "value propertyvalue attributevalue featurevalueid featurevalue";
 
-// A column is confidential if its name has one of these words, or starts with one of these.
+// A column is confidential if its name has one of these words, or has words that start with one of
+// these.
 inline constexpr std::string_view kConfidentialWords =
-    "cost costs cogs margin margins markup profit wholesale supplier suppliers";
+    "cost costs cog cogs margin margins markup profit wholesale supplier suppliers";
 inline constexpr std::string_view kConfidentialStarts =
     "costprice costperitem costofgoods unitcost purchaseprice purchasingprice buyprice buyingprice "
-    "tradeprice dealerprice wholesale supplier grossmargin";
+    "tradeprice dealerprice wholesale supplier grossmargin vendorprice autopricingminprice";
 
 }  // namespace spare

@@ -4,6 +4,7 @@
 #include <numeric>
 #include <tuple>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "core/status.h"
 #include "core/text.h"
@@ -85,15 +86,19 @@ absl::StatusOr<bool> WidenLongForm(std::span<const std::string> wanted, FeedTabl
 
   Catalog items;
   Catalog attributes;
+  absl::flat_hash_map<std::string, ItemIndex> by_name;  // In lower case.
   std::vector<Entry> entries;
+  const std::string& id_name = table.columns[others[0]];
   for (size_t row = 0; row < table.size(); ++row) {
     const std::string_view id = table.At(row, others[0]);
     const std::string_view name = table.At(row, names[0]);
-    if (!id.empty() && !name.empty())
-      entries.push_back({items.Intern(id), attributes.Intern(name), 0, row});
+    if (id.empty() || name.empty() || name == id_name) continue;
+    const auto [attribute, is_new] = by_name.try_emplace(absl::AsciiStrToLower(name));
+    if (is_new) attribute->second = attributes.Intern(name);
+    entries.push_back({items.Intern(id), attribute->second, 0, row});
   }
   if (!times.empty()) SPARE_RETURN_IF_ERROR(ReadTimes(table, times[0], entries));
-  FeedTable wide = {.columns = {"item_id"}};
+  FeedTable wide = {.columns = {id_name}};
   const size_t most = std::clamp<size_t>(kMostCells / (items.size() + 1), 10, kMostAttributes);
   const std::vector<uint32_t> places =
       ChooseColumns(attributes, entries, wanted, most, wide.columns);

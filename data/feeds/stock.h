@@ -21,6 +21,7 @@ struct Stock {
 
   std::optional<bool> status;
   std::optional<bool> count;  // Whether there are any, or can be had by backorder.
+  bool is_local = false;  // The status is that of one warehouse, so another can still have some.
   bool is_untracked = false;
   bool is_shown = false;  // Active or published, which says nothing of stock.
   bool is_hidden = false;
@@ -53,6 +54,8 @@ class StockColumns {
 
   const FeedTable& table_;
   std::vector<Column> columns_;
+  bool has_sources_;  // As in Magento, where a status of 0 is that of one source of stock.
+  bool has_warehouses_;
 };
 
 }  // namespace spare

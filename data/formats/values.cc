@@ -43,6 +43,27 @@ bool IsAmbiguous(std::string_view number) {
          !number.starts_with('0');
 }
 
+// Whether the currency shows that the one mark in `number`, a part of `text`, separates thousands.
+bool MarksThousands(std::string_view text, std::string_view number) {
+  const size_t mark = number.find_first_of(".,");
+  if (number.size() == text.size() || mark == 0 || mark > 3 || mark + 4 != number.size() ||
+      number.starts_with('0') ||
+      number.find_first_not_of(kDigits, mark + 1) != std::string_view::npos)
+    return false;
+  const size_t first = number.data() - text.data();
+  const std::string_view before = absl::StripAsciiWhitespace(text.substr(0, first));
+  const std::string_view after =
+      absl::StripAsciiWhitespace(absl::StripPrefix(text.substr(first + number.size()), "\u00a0"));
+  constexpr std::string_view kCodes = "USD GBP JPY CNY AUD NZD INR KRW SGD HKD TWD THB MXN";
+  return number[mark] == '.' ? IsAmong(after, "€ kr zł Kč")
+                             : IsAmong(before, "$ US$ A$ £ ¥ ₹ ₩") || IsAmong(before, kCodes) ||
+                                   IsAmong(after, kCodes);
+}
+
+std::string WithoutMarks(std::string_view number) {
+  return absl::StrReplaceAll(number, {{".", ""}, {",", ""}});
+}
+
 // A date has a year of four digits or slashes, and at least two breaks, which few other values
 // have.
 TimeReadings ReadingsOf(std::string_view text) {
@@ -97,6 +118,7 @@ std::optional<double> CertainNumber(std::string_view text) {
       return std::nullopt;
   }
   const std::string_view number = text.substr(first, end - first);
+  if (MarksThousands(text, number)) return ParseNumber(WithoutMarks(number));
   const bool is_numeral = number.size() < text.size() ||
                           number.find_first_not_of("0123456789+-.,eE") == std::string_view::npos;
   return is_numeral && !IsAmbiguous(number) ? ParseNumber(number) : std::nullopt;
@@ -137,11 +159,16 @@ std::string PlainPrice(std::string_view text) {
   if (first == 1 && (text[0] == '.' || text[0] == ',')) first = 0;
   const std::string_view number = text.substr(first, text.find_last_of(kDigits) + 1 - first);
   if (ParseNumber(number).value_or(0) <= 0) return "";
+  if (MarksThousands(text, number)) return WithoutMarks(number);
   return IsAmbiguous(number) ? std::string(number) : WithPlainSeparators(number);
 }
 
+std::string_view WithoutUnit(std::string_view attribute) {
+  return attribute.ends_with(')') ? attribute.substr(0, attribute.rfind('(')) : attribute;
+}
+
 ValueForm FormOf(std::string_view attribute) {
-  const std::string name = Simplified(WithoutType(attribute));
+  const std::string name = Simplified(WithoutUnit(WithoutType(attribute)));
   if (name.ends_with("price")) return ValueForm::kPrice;
   const bool is_prose =
       name.ends_with("name") || name.ends_with("title") || name.ends_with("description");

@@ -22,7 +22,8 @@ bool IsNull(std::string_view text);
 // its thousands. "1,234" is taken as a fraction, which at least gets its sign right.
 std::optional<double> ParseNumber(std::string_view text);
 
-// As ParseNumber, with any currency, but nothing for "1,234", which could be either.
+// As ParseNumber, with any currency, but nothing for "1,234", which could be either. A currency
+// can settle that, as in "$1,234" and "1.234 €".
 std::optional<double> CertainNumber(std::string_view text);
 
 // A date, with any time, as Unix seconds. Nothing for "01/02/2024", which could be two.
@@ -35,6 +36,9 @@ void SettleDates(std::span<std::string> values);
 // A price above zero, without its currency, with a point before its fraction and nothing between
 // its thousands. "1,234" could be either, and stays as it is. Returns nothing for any other text.
 std::string PlainPrice(std::string_view text);
+
+// A name without what it has in brackets at its end, as "Price (EUR)" has.
+std::string_view WithoutUnit(std::string_view attribute);
 
 enum class ValueForm : uint8_t { kText, kPrice, kList, kWords };
 

@@ -7,6 +7,7 @@
 #include "absl/strings/ascii.h"
 #include "core/catalog.h"
 #include "core/status.h"
+#include "core/text.h"
 #include "data/formats/table.h"
 
 namespace spare {
@@ -26,8 +27,8 @@ class XmlReader {
           Handle(self,
                  [&](XmlReader& reader) { return reader.Start(WithoutPrefix(name), attributes); });
         },
-        [](void* self, const char* /*name*/) {
-          Handle(self, [](XmlReader& reader) { return reader.End(); });
+        [](void* self, const char* name) {
+          Handle(self, [&](XmlReader& reader) { return reader.End(WithoutPrefix(name) != name); });
         });
     XML_SetCharacterDataHandler(parser_.get(), [](void* self, const char* text, int size) {
       Handle(self,
@@ -48,7 +49,7 @@ class XmlReader {
       }
       file_.Consume(text.size());
     }
-    return columns_.empty() ? file_.Error("the XML has no <item> or <entry> elements")
+    return columns_.empty() ? file_.Error("the XML has no <item>, <entry> or <product> elements")
                             : absl::OkStatus();
   }
 
@@ -71,7 +72,7 @@ class XmlReader {
       for (; *attributes != nullptr; attributes += 2) {  // Atom's links.
         if (std::string_view(*attributes) == "href") text_ = attributes[1];
       }
-    } else if (name == "item" || name == "entry") {
+    } else if (IsAmong(absl::AsciiStrToLower(name), "item entry product")) {
       paths_.emplace_back();
     }
     return absl::OkStatus();
@@ -85,7 +86,7 @@ class XmlReader {
                : absl::OkStatus();
   }
 
-  absl::Status End() {
+  absl::Status End(bool has_prefix) {
     --depth_;
     if (paths_.empty()) return absl::OkStatus();
     const std::string path = std::move(paths_.back());
@@ -99,7 +100,13 @@ class XmlReader {
       return place().Error("the XML has over 10,000 kinds of element");
     values_.resize(columns_.size());
     std::string& value = values_[column->second];
-    if (value == text) return absl::OkStatus();
+    // A feed's <g:id> takes the place of Atom's own <id>, and likewise for a title or a link.
+    have_prefixes_.resize(columns_.size());
+    if (value.empty() || (has_prefix && !have_prefixes_[column->second])) {
+      value.clear();
+      have_prefixes_[column->second] = has_prefix;
+    }
+    if (value == text || has_prefix != have_prefixes_[column->second]) return absl::OkStatus();
     if (!value.empty()) value += Catalog::kValueSeparator;
     value += text;
     return absl::OkStatus();
@@ -128,6 +135,7 @@ class XmlReader {
   absl::flat_hash_map<std::string, size_t> places_;
   size_t announced_ = 0;
   std::vector<std::string> values_;
+  std::vector<bool> have_prefixes_;  // Whether each came from an element with one.
 };
 
 }  // namespace

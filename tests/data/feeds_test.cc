@@ -61,6 +61,96 @@ TEST_F(Feeds, WarehousesAddUpAndATotalIsNoItem) {
   EXPECT_EQ(feed_.snapshot.items.size(), 2);
 }
 
+TEST_F(Feeds, ACountIsKnownByTheWordsOfItsName) {
+  for (const char* name : {"Stock (units)", "Current Stock Level", "TOTAL_STOCK", "Items in stock",
+                           "availableToSell", "salable_quantity", "Variant Inventory Quantity"}) {
+    Read(absl::StrCat("sku,", name, "\na,0\nb,3\n"));
+    EXPECT_EQ(Available(), Ids{"b"}) << name;
+  }
+  for (const char* name :
+       {"Low stock amount", "Incoming stock", "out_of_stock_qty", "stock_london"}) {
+    Read(absl::StrCat("sku,", name, "\na,0\n"));
+    EXPECT_EQ(Available(), Ids{"a"}) << name;
+    EXPECT_THAT(feed_.account.notes, ElementsAre(testing::HasSubstr("is not read as stock")));
+  }
+}
+
+TEST_F(Feeds, StockInPeoplesWords) {
+  Read(
+      "sku,stock,backorders,discontinued,deleted_at,state\n"
+      "a,-1 pcs,,,,\nb,Out of stock (due 3/4),,,,\nc,0.5 kg,,,,IN\nd,>10,disabled,,,\n"
+      "e,0,enabled,,,\nf,1,,x,,\ng,1,,,2024-01-01,\nh,1,,,,draft\ni,In stock (3),,,0000-00-00,\n");
+  EXPECT_EQ(Available(), (Ids{"c", "d", "e", "i"}));
+}
+
+TEST_F(Feeds, AnyWarehouseWillDoAndReservedStockWillNot) {
+  for (const char* text :
+       {"sku,warehouse,in_stock\na,n,false\na,s,true\nb,n,false\n",
+        "sku,Location,Available\na,n,4\na,s,not stocked\nb,n,0\n",
+        "source_code,sku,status,quantity\nn,a,0,0\ns,a,1,2\nn,b,0,5\n",
+        "Handle,Option1 Value,SKU,Location,Available (not editable),On hand (current)\n"
+        "t,S,a,n,not stocked,not stocked\nt,S,a,s,1,1\nt,M,b,n,0,2\n"}) {
+    Read(text);
+    EXPECT_EQ(Available(), Ids{"a"}) << text;
+  }
+  Read("sku,in_stock\na,true\na,false\nb,true\n");
+  EXPECT_EQ(Available(), Ids{"b"});
+}
+
+TEST_F(Feeds, CostsAreWithheldWhereverTheyAreNamed) {
+  Read(
+      "sku,Net purchase price,Meta: _purchase_price,Attribute 1 name,Attribute 1 value(s)\n"
+      "a,1,1,Cost,1\nb,1,1,Size,M\n");
+  EXPECT_EQ(feed_.account.withheld, (Ids{"Net purchase price", "Meta: _purchase_price", "Cost"}));
+  EXPECT_EQ((Ids{Value("a", "Attribute 1 value(s)"), Value("b", "size")}), (Ids{"", "M"}));
+}
+
+TEST_F(Feeds, ACurrencyCanSettleThousandsAndOtherDoubtsAreNoted) {
+  Read("sku;Price (net)\na;$1,299\nb;1.299 €\nc;1,299 JPY\nd;1.299 USD\ne;1,299\n;5\n");
+  EXPECT_EQ(
+      (Ids{Value("a", "price"), Value("b", "price"), Value("c", "price"), Value("d", "price")}),
+      (Ids{"1299", "1299", "1299", "1.299"}));
+  EXPECT_EQ(CertainNumber("$1,299"), 1299);
+  EXPECT_THAT(feed_.account.notes,
+              ElementsAre(testing::HasSubstr("without an id"), testing::HasSubstr("'1,299'")));
+}
+
+TEST_F(Feeds, ShopifyMayRepeatASku) {
+  Read(
+      "Handle,Title,Variant SKU,Variant Inventory Qty,Variant Price,Status\n"
+      "copy,Copy of Cap,c,0,1,draft\ncap,Cap,c,3,8,active\ntee,Tee,t,0,10,active\ntee,,t,1,12,\n");
+  EXPECT_EQ(Available(), (Ids{"c", "t"}));
+  EXPECT_EQ(ProductOf("c"), "cap");
+  EXPECT_EQ((Ids{Value("c", "price"), Value("t", "price")}), (Ids{"8", "10"}));
+}
+
+TEST_F(Feeds, MagentoPacksListsAndCommasAndMayHaveOnlyAStoreView) {
+  Read(
+      "sku\tstore_view_code\tattribute_set_code\tadditional_attributes\n"
+      "a\t\tTop\tnote=Soft, warm,screen=27\",manufacturer=Acme\n"
+      "b\tdefault\tTop\tuse=\"Gym\"|\"Yoga\",note=\"x,y=\"\"z\"\",w=1\"\nb\tde\tTop\tuse=Sport\n");
+  EXPECT_EQ((Ids{Value("a", "note"), Value("a", "screen"), Value("a", "brand"), Value("b", "use"),
+                 Value("b", "note")}),
+            (Ids{"Soft, warm", "27\"", "Acme", "Gym|Yoga", "x,y=\"z\",w=1"}));
+}
+
+TEST_F(Feeds, XmlPrefersGooglesElementsAndMayListProducts) {
+  Read(
+      "<feed xmlns:g='g'><entry><id>tag:1</id><g:id>a</g:id><g:title>Hat</g:title>"
+      "<title>Buy a hat</title></entry></feed>");
+  EXPECT_EQ(Value("a", "name"), "Hat");
+  Read(
+      "<?xml version='1.0'?><Shop><Product><Sku>a</Sku><Stock>0</Stock></Product>"
+      "<Product><Sku>b</Sku><Stock>1</Stock></Product></Shop>");
+  EXPECT_EQ(Available(), Ids{"b"});
+}
+
+TEST_F(Feeds, TheLongFormIgnoresLetterCaseAndAddsUpCounts) {
+  Read("sku,attribute,value\na,Stock,0\nb,stock,0\nb,STOCK,2\nb,sku,b\nb,item_id,7\n");
+  EXPECT_EQ(Available(), Ids{"b"});
+  EXPECT_EQ(feed_.account.id_column, "sku");
+}
+
 TEST_F(Feeds, ConfidentialColumnsLoadOnlyWhenNamed) {
   const std::string text =
       "sku,title,Costume,unitCost,Margin %,wholesale_price,Supplier "
