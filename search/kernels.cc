@@ -215,6 +215,28 @@ void DotProducts(std::span<const float> query, const ItemVectors& vectors,
   }
 }
 
+void WeightedSum(const ItemVectors& vectors, std::span<const ScoredItem> items,
+                 std::span<float> sum) {
+  constexpr size_t kAhead = 4;
+  constexpr size_t kLineFloats = 16;
+  const size_t size = sum.size();
+  const size_t whole = size - size % kLanes;
+  std::ranges::fill(sum, 0);
+  for (size_t i = 0; i < items.size(); ++i) {
+    if (i + kAhead < items.size()) {
+      const float* ahead = vectors[items[i + kAhead].item].data();
+      for (size_t d = 0; d < size; d += kLineFloats) hwy::Prefetch(ahead + d);
+    }
+    const float* row = vectors[items[i].item].data();
+    const auto weight = hn::Set(Floats(), items[i].score);
+    for (size_t d = 0; d < whole; d += kLanes) {
+      hn::StoreU(hn::MulAdd(weight, hn::LoadU(Floats(), row + d), hn::LoadU(Floats(), &sum[d])),
+                 Floats(), &sum[d]);
+    }
+    for (size_t d = whole; d < size; ++d) sum[d] += items[i].score * row[d];
+  }
+}
+
 const char* InstructionSet() { return hwy::TargetName(HWY_TARGET); }
 
 }  // namespace
@@ -230,6 +252,7 @@ HWY_EXPORT(ValueReachedBy);
 HWY_EXPORT(AddByBit);
 HWY_EXPORT(FindBetween);
 HWY_EXPORT(DotProducts);
+HWY_EXPORT(WeightedSum);
 HWY_EXPORT(InstructionSet);
 
 bool SumsInShorts() { return HWY_DYNAMIC_DISPATCH(SumsInShorts)(); }
@@ -255,6 +278,11 @@ void FindBetween(std::span<const float> values, float low, float high,
 void DotProducts(std::span<const float> query, const ItemVectors& vectors,
                  std::span<const ItemIndex> items, std::span<float> products) {
   HWY_DYNAMIC_DISPATCH(DotProducts)(query, vectors, items, products);
+}
+
+void WeightedSum(const ItemVectors& vectors, std::span<const ScoredItem> items,
+                 std::span<float> sum) {
+  HWY_DYNAMIC_DISPATCH(WeightedSum)(vectors, items, sum);
 }
 
 // Packs each item into an integer that sorts as BestFirst does.
