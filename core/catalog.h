@@ -28,9 +28,6 @@ class Catalog {
   const std::string& id(ItemIndex item) const { return ids_[item]; }
   std::optional<ItemIndex> Find(std::string_view id) const;
 
-  // Starts to fetch the memory that finding `id` will need.
-  void Prefetch(std::string_view id) const { indexes_.prefetch(id); }
-
   void Reserve(size_t items);
 
   // Returns the index of `id`, giving it the next one if it is new. Call before AddAttribute.

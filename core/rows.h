@@ -32,6 +32,11 @@ class Rows {
   std::span<const uint64_t> offsets() const { return offsets_; }
   std::span<const T> values() const { return values_; }
 
+  // The offsets and the values, as the constructor takes them.
+  std::pair<std::vector<uint64_t>, std::vector<T>> Release() && {
+    return {std::exchange(offsets_, {0}), std::move(values_)};
+  }
+
   void Reserve(size_t rows, size_t values) {
     offsets_.reserve(rows + 1);
     values_.reserve(values);

@@ -47,8 +47,32 @@ struct SessionView {
 // Sessions, oldest first, as columns that share their offsets.
 class Sessions {
  public:
+  // For filling or editing in place. Each of the last four is by event, and all but `items` may be
+  // empty.
+  struct Columns {
+    std::vector<uint64_t> offsets = {0};
+    std::vector<UserHash> users;
+    std::vector<ItemIndex> items;
+    std::vector<EventType> types;
+    std::vector<int64_t> times;
+    std::vector<EventDetails> details;
+  };
+
   Sessions() = default;
-  explicit Sessions(Rows<ItemIndex> items) : items_(std::move(items)), users_(items_.size()) {}
+  explicit Sessions(Columns columns)
+      : items_(std::move(columns.offsets), std::move(columns.items)),
+        types_(std::move(columns.types)),
+        times_(std::move(columns.times)),
+        details_(std::move(columns.details)),
+        users_(std::move(columns.users)) {}
+  explicit Sessions(Rows<ItemIndex> items, std::vector<EventType> types = {})
+      : items_(std::move(items)), types_(std::move(types)), users_(items_.size()) {}
+
+  Columns Release() && {
+    auto [offsets, items] = std::move(items_).Release();
+    return {std::move(offsets), std::move(users_), std::move(items),
+            std::move(types_),  std::move(times_), std::move(details_)};
+  }
 
   size_t size() const { return items_.size(); }
   Session operator[](size_t session) const { return items_[session]; }
@@ -76,15 +100,6 @@ class Sessions {
     const auto all = std::views::iota(size_t{0}, size());
     return std::ranges::partition_point(all, [&](size_t s) { return end_time(s) <= time; }) -
            all.begin();
-  }
-
-  // Makes room for sessions with the columns that `like` has.
-  void Reserve(size_t sessions, size_t events, const SessionView& like) {
-    items_.Reserve(sessions, events);
-    users_.reserve(sessions);
-    types_.reserve(like.types.empty() ? 0 : events);
-    times_.reserve(like.times.empty() ? 0 : events);
-    details_.reserve(like.details.empty() ? 0 : events);
   }
 
   // Every session must have the same columns.

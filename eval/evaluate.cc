@@ -8,6 +8,7 @@
 #include "absl/synchronization/mutex.h"
 #include "core/status.h"
 #include "core/threads.h"
+#include "eval/request_events.h"
 
 namespace spare {
 namespace {
@@ -41,10 +42,6 @@ absl::Status AskAll(const SystemUnderTest& system, size_t count, int threads,
     status.Update(replies.ok() ? accept(first, *replies) : replies.status());
   });
   return status;
-}
-
-const std::string& ProductOf(const v1::RecommendedItem& item) {
-  return item.parent_id().empty() ? item.item_id() : item.parent_id();
 }
 
 // Any variant of a product is a hit.
@@ -115,7 +112,7 @@ absl::Status EvaluateNextClick(const SystemUnderTest& system, const EvaluationSe
   SPARE_RETURN_IF_ERROR(AskAll(
       system, examples.size(), threads,
       [&](size_t i) {
-        v1::RecommendRequest request = evaluation_set.Request(examples[i].prefix, cutoffs.back());
+        v1::RecommendRequest request = evaluation_set.Request(examples[i], cutoffs.back());
         request.set_include_session_items(true);
         return request;
       },
@@ -151,7 +148,7 @@ absl::Status EvaluateDiscovery(const SystemUnderTest& system, const EvaluationSe
   Exposure exposure(evaluation_set.catalog(), examples, cutoffs.back());
   SPARE_RETURN_IF_ERROR(AskAll(
       system, examples.size(), threads,
-      [&](size_t i) { return evaluation_set.Request(examples[i].prefix, cutoffs.back()); },
+      [&](size_t i) { return evaluation_set.Request(examples[i], cutoffs.back()); },
       [&](size_t i, const v1::RecommendResponse& reply) {
         outcomes[i] = {examples[i].session,
                        RankOf(evaluation_set.catalog().id(examples[i].target), reply)};
@@ -193,7 +190,7 @@ absl::StatusOr<size_t> CountUnknownTargets(const SystemUnderTest& system,
 
 EvaluationSet::EvaluationSet(const Catalog& catalog, const Sessions& sessions, size_t first_session,
                              size_t targets)
-    : catalog_(catalog) {
+    : catalog_(catalog), sessions_(sessions) {
   for (auto s = static_cast<uint32_t>(first_session); s < sessions.size(); ++s) {
     const Session session = sessions[s];
     for (size_t i = session.size() - std::min(targets, session.size() - 1); i < session.size();
@@ -213,10 +210,25 @@ v1::RecommendRequest EvaluationSet::Request(Session session, int k) const {
   return request;
 }
 
+v1::RecommendRequest EvaluationSet::Request(const Example& example, int k) const {
+  if (ids_only) return Request(example.prefix, k);
+  const SessionView session = sessions_.view(example.session);
+  const size_t begin = example.prefix.data() - session.items.data();
+  const size_t end = begin + example.prefix.size();
+  const int64_t now = session.times.empty() ? 0 : session.times[end - 1];
+  std::vector<ShopperEvent> events;
+  AppendEvents(session, begin, end, now, events);
+  v1::RecommendRequest request;
+  request.set_k(k);
+  AddEvents(events, now, catalog_, *request.mutable_session()->mutable_events());
+  return request;
+}
+
 absl::StatusOr<Evaluation> Evaluate(const SystemUnderTest& system,
                                     const EvaluationSet& evaluation_set,
                                     std::span<const int> cutoffs, int threads) {
-  Evaluation evaluation = {.model = system.info.model()};
+  Evaluation evaluation = {.model = system.info.model(),
+                           .is_of_orders = evaluation_set.has_only_orders()};
   SPARE_RETURN_IF_ERROR(EvaluateNextClick(system, evaluation_set, cutoffs, threads, evaluation));
   SPARE_RETURN_IF_ERROR(EvaluateDiscovery(system, evaluation_set, cutoffs, threads, evaluation));
   SPARE_ASSIGN_OR_RETURN(evaluation.unknown_targets,

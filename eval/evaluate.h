@@ -37,10 +37,20 @@ class EvaluationSet {
   const Catalog& catalog() const { return catalog_; }
   std::span<const Example> examples() const { return examples_; }
 
+  bool has_only_orders() const {
+    return std::ranges::count(sessions_.types(), EventType::kPurchase) ==
+           std::ssize(sessions_.events());
+  }
+
+  // The first has ids alone. The second also has the log's types and times, unless `ids_only`.
   v1::RecommendRequest Request(Session session, int k) const;
+  v1::RecommendRequest Request(const Example& example, int k) const;
+
+  bool ids_only = false;
 
  private:
   const Catalog& catalog_;
+  const Sessions& sessions_;
   std::vector<Example> examples_;
 };
 
@@ -49,6 +59,7 @@ struct Evaluation {
   static constexpr size_t kShortSession = 4;
 
   std::string model;
+  bool is_of_orders = false;  // Then the next event is another item of the same order.
 
   // The next click, with the session's own items allowed: for every example, then split two ways.
   Accuracy overall;

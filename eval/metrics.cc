@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numeric>
 #include <random>
 #include <vector>
 
@@ -75,6 +76,16 @@ Accuracy Summarise(std::span<const Outcome> outcomes, std::span<const int> cutof
     accuracy.ndcg[cutoff] = estimates[2];
   }
   return accuracy;
+}
+
+Estimate MeanOf(std::span<const float> values) {
+  if (values.empty()) return {};
+  const auto count = static_cast<double>(values.size());
+  const double mean = std::accumulate(values.begin(), values.end(), 0.0) / count;
+  double squares = 0;
+  for (const float value : values) squares += (value - mean) * (value - mean);
+  const double margin = 1.96 * std::sqrt(squares / std::max(count - 1, 1.0) / count);
+  return {mean, mean - margin, mean + margin};
 }
 
 }  // namespace spare

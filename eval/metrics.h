@@ -33,4 +33,7 @@ struct Accuracy {
 // since examples from one session are not independent.
 Accuracy Summarise(std::span<const Outcome> outcomes, std::span<const int> cutoffs);
 
+// For independent values. The interval is the normal approximation.
+Estimate MeanOf(std::span<const float> values);
+
 }  // namespace spare

@@ -4,7 +4,10 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_replace.h"
+#include "core/text.h"
 #include "nlohmann/json.hpp"
+#include "recommend/strategies.h"
 
 namespace spare {
 namespace {
@@ -91,7 +94,8 @@ std::span<const Part> Parts() {
 std::string ComparisonTable(std::span<const Evaluation> evaluations, int cutoff) {
   const std::string headings = Heading("hit rate", cutoff) + Heading("MRR", cutoff);
   std::string table = absl::StrFormat("%12s   %-27s   %s\n%-12s%s%s  coverage  bias\n", "",
-                                      "next click", "discovery", "model", headings, headings);
+                                      LabelOf(Parts().front(), evaluations.front()), "discovery",
+                                      "model", headings, headings);
   for (const Evaluation& evaluation : evaluations) {
     absl::StrAppendFormat(&table, "%-12s", evaluation.model);
     for (const Accuracy* accuracy : {&evaluation.overall, &evaluation.discovery}) {
@@ -112,7 +116,8 @@ std::string DetailTable(const Evaluation& evaluation) {
       const Accuracy& accuracy = evaluation.*part.accuracy;
       const bool is_split =
           part.accuracy != &Evaluation::overall && part.accuracy != &Evaluation::discovery;
-      absl::StrAppendFormat(&table, "%-18s%9d", absl::StrCat(is_split ? "  " : "", part.label),
+      absl::StrAppendFormat(&table, "%-18s%9d",
+                            absl::StrCat(is_split ? "  " : "", LabelOf(part, evaluation)),
                             accuracy.examples);
       for (const Metric& metric : kMetrics) table += Cell(accuracy, metric, cutoff);
       table += "\n";
@@ -122,11 +127,54 @@ std::string DetailTable(const Evaluation& evaluation) {
   return table;
 }
 
+std::string LabelOf(const Part& part, const Evaluation& evaluation) {
+  if (!evaluation.is_of_orders) return part.label;
+  return absl::StrReplaceAll(part.label, {{"next click", "next in order"}, {"events", "items"}});
+}
+
+std::string RecallTable(std::span<const TaskResult> results) {
+  std::string table;
+  for (const auto& [task, sessions, recalls] : results) {
+    absl::StrAppendFormat(
+        &table, "%s, on %d %s. %s\n", NameOf(task.strategy), sessions,
+        task.strategy == v1::STRATEGY_SIMILAR || task.strategy == v1::STRATEGY_TRENDING ? "sessions"
+                                                                                        : "orders",
+        task.question);
+    for (const auto& [model, recall, by_session] : recalls) {
+      absl::StrAppendFormat(&table, "  %-12s", Printable(model));
+      for (const auto& [cutoff, estimate] : recall) {
+        absl::StrAppendFormat(&table, "  recall@%d %6.2f ±%-5.2f", cutoff, 100 * estimate.mean,
+                              50 * (estimate.high - estimate.low));
+      }
+      table += "\n";
+    }
+  }
+  return table;
+}
+
+Json ToJson(const TaskResult& result) {
+  Json json = {{"strategy", NameOf(result.task.strategy)},
+               {"task", result.task.name},
+               {"sessions", result.sessions}};
+  for (const Recall& each : result.recalls) {
+    Json& figures = &each == result.recalls.data() ? json : json["baselines"][each.model];
+    for (const auto& [cutoff, estimate] : each.recall) {
+      figures["recall"][std::to_string(cutoff)] = estimate.mean;
+      figures["intervals"]["recall"][std::to_string(cutoff)] = {estimate.low, estimate.high};
+    }
+  }
+  return json;
+}
+
 std::string Because(const v1::Explanation& explanation,
                     const std::function<std::string(const std::string&)>& name) {
   switch (explanation.reason()) {
     case v1::REASON_VIEWED_BEFORE:
       return "viewed before";
+    case v1::REASON_IN_CART:
+      return "in the cart";
+    case v1::REASON_BOUGHT_BEFORE:
+      return "bought before";
     case v1::REASON_SIMILAR_TASTE:
       return "similar taste to " + name(explanation.session_item_id());
     case v1::REASON_SIMILAR_ATTRIBUTES:
@@ -135,10 +183,12 @@ std::string Because(const v1::Explanation& explanation,
       return "a new product";
     case v1::REASON_GRAPH_PATH: {
       std::string text;
+      const char* verb = explanation.relation() == v1::RELATION_BOUGHT_TOGETHER   ? "bought "
+                         : explanation.relation() == v1::RELATION_CARTED_TOGETHER ? "carted "
+                                                                                  : "viewed ";
       const auto& path = explanation.path();
       for (int i = path.size(); i-- > 0;) {
-        absl::StrAppend(&text, text.empty() ? "viewed " : ", which was viewed ", path[i].count(),
-                        "× with ",
+        absl::StrAppend(&text, text.empty() ? "" : ", which was ", verb, path[i].count(), "× with ",
                         name(i == 0 ? explanation.session_item_id() : path[i - 1].item_id()));
       }
       return text;

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "eval/evaluate.h"
+#include "eval/strategy_evaluation.h"
 #include "nlohmann/json_fwd.hpp"
 #include "spare/v1/recommender.pb.h"
 
@@ -30,6 +31,13 @@ std::string ComparisonTable(std::span<const Evaluation> evaluations, int cutoff)
 
 // One evaluation in full: a row for each cut-off and each part of the examples.
 std::string DetailTable(const Evaluation& evaluation);
+
+// What a part of an evaluation is called. A log of orders has no clicks.
+std::string LabelOf(const Part& part, const Evaluation& evaluation);
+
+// For each task, its question and then a row for the system and each baseline.
+std::string RecallTable(std::span<const TaskResult> results);
+nlohmann::ordered_json ToJson(const TaskResult& result);
 
 // Why an item was recommended, in a few words. `name` gives what to call an item id.
 std::string Because(const v1::Explanation& explanation,

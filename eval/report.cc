@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_format.h"
 #include "core/status.h"
 #include "eval/presentation.h"
 #include "inja/inja.hpp"
+#include "recommend/strategies.h"
 
 namespace spare {
 namespace {
@@ -19,29 +21,57 @@ constexpr char kTemplate[] =
 
 std::string Percent(double fraction) { return absl::StrFormat("%.1f", 100 * fraction); }
 
-Json Chart(std::string_view title, std::span<const Evaluation> evaluations,
-           Accuracy Evaluation::* part, std::map<int, Estimate> Accuracy::* metric, int cutoff) {
+Json Chart(std::string_view title, std::span<const std::pair<std::string, Estimate>> bars) {
   double widest = 1e-9;
-  for (const Evaluation& each : evaluations)
-    widest = std::max(widest, (each.*part.*metric).at(cutoff).high);
+  for (const auto& [model, estimate] : bars) widest = std::max(widest, estimate.high);
   Json chart = {{"title", title}};
-  for (const Evaluation& each : evaluations) {
-    const auto [mean, low, high] = (each.*part.*metric).at(cutoff);
-    chart["bars"].push_back({{"model", each.model},
-                             {"value", Percent(mean)},
-                             {"interval", absl::StrCat(Percent(low), " to ", Percent(high))},
-                             {"width", Percent(mean / widest)},
-                             {"low", Percent(low / widest)},
-                             {"spread", Percent((high - low) / widest)}});
+  for (const auto& [model, estimate] : bars) {
+    const double low = std::max(estimate.low, 0.0);
+    chart["bars"].push_back(
+        {{"model", model},
+         {"value", Percent(estimate.mean)},
+         {"interval", absl::StrCat(Percent(low), " to ", Percent(estimate.high))},
+         {"width", Percent(estimate.mean / widest)},
+         {"low", Percent(low / widest)},
+         {"spread", Percent((estimate.high - low) / widest)}});
   }
   return chart;
+}
+
+Json NextItemCharts(std::span<const Evaluation> evaluations, int cutoff) {
+  Json charts = Json::array();
+  for (const Part& part : {Parts().back(), Parts().front()}) {
+    std::string label = LabelOf(part, evaluations.front());
+    label[0] = absl::ascii_toupper(label[0]);
+    for (const auto& [name, metric] :
+         {std::pair("hit rate", &Accuracy::hit_rate), {"MRR", &Accuracy::mrr}}) {
+      std::vector<std::pair<std::string, Estimate>> bars;
+      for (const Evaluation& each : evaluations)
+        bars.emplace_back(each.model, (each.*part.accuracy.*metric).at(cutoff));
+      charts.push_back(Chart(absl::StrCat(label, ": ", name, " at ", cutoff), bars));
+    }
+  }
+  return charts;
+}
+
+Json TaskCharts(std::span<const TaskResult> results) {
+  Json charts = Json::array();
+  for (const auto& [task, sessions, recalls] : results) {
+    const int cutoff = recalls.front().recall.begin()->first;
+    std::vector<std::pair<std::string, Estimate>> bars;
+    for (const Recall& each : recalls) bars.emplace_back(each.model, each.recall.at(cutoff));
+    charts.push_back(
+        Chart(absl::StrCat(NameOf(task.strategy), ", ", task.name, ": recall at ", cutoff), bars));
+    charts.back()["note"] = absl::StrCat(task.question, " Asked of ", sessions, ".");
+  }
+  return charts;
 }
 
 Json Table(std::span<const Evaluation> evaluations, int cutoff) {
   Json table = {{"cutoff", cutoff}};
   for (const Part& part : Parts()) {
-    table["parts"].push_back(
-        {{"label", part.label}, {"examples", (evaluations.front().*part.accuracy).examples}});
+    table["parts"].push_back({{"label", LabelOf(part, evaluations.front())},
+                              {"examples", (evaluations.front().*part.accuracy).examples}});
   }
   for (const Evaluation& each : evaluations) {
     Json row = {{"model", each.model},
@@ -91,7 +121,7 @@ absl::StatusOr<Json> Samples(const SystemUnderTest& system, const EvaluationSet&
   Json samples = Json::array();
   for (size_t i = 0; i < count; ++i) {
     const EvaluationSet::Example& example = examples[i * examples.size() / count];
-    v1::RecommendRequest request = evaluation_set.Request(example.prefix, 5);
+    v1::RecommendRequest request = evaluation_set.Request(example, 5);
     request.set_explain(true);
     SPARE_ASSIGN_OR_RETURN(const v1::RecommendResponse reply, system.AskOne(request));
     const std::string& target = evaluation_set.catalog().id(example.target);
@@ -124,26 +154,29 @@ absl::StatusOr<std::string> RenderReport(const SystemUnderTest& system,
     return item && !names->values[*item].empty() ? names->values[*item] : id;
   };
   const std::span<const Evaluation> all = findings.evaluations;
-  const int cutoff = all.front().coverage.rbegin()->first;
   Json data = {
       {"version", system.info.version()},
       {"model", system.info.model()},
       {"items", system.info.items()},
-      {"examples", all.front().overall.examples},
-      {"unknown_targets", all.front().unknown_targets},
       {"warnings", findings.warnings},
-      {"cutoff", cutoff},
-      {"charts",
-       {Chart("Discovery: hit rate", all, &Evaluation::discovery, &Accuracy::hit_rate, cutoff),
-        Chart("Discovery: MRR", all, &Evaluation::discovery, &Accuracy::mrr, cutoff),
-        Chart("Next click: hit rate", all, &Evaluation::overall, &Accuracy::hit_rate, cutoff),
-        Chart("Next click: MRR", all, &Evaluation::overall, &Accuracy::mrr, cutoff)}},
+      {"of_orders", evaluation_set.has_only_orders()},
+      {"has_next", !all.empty()},
+      {"groups", Json::array()},
       {"has_record", record.has_value()},
       {"curves", record ? Curves(record->training) : Json::array()},
   };
-  for (const auto& [each, coverage] : all.front().coverage)
-    data["tables"].push_back(Table(all, each));
-  SPARE_ASSIGN_OR_RETURN(data["samples"], Samples(system, evaluation_set, name));
+  if (!findings.tasks.empty())
+    data["groups"].push_back({{"is_next", false}, {"charts", TaskCharts(findings.tasks)}});
+  if (!all.empty()) {
+    const int cutoff = all.front().coverage.rbegin()->first;
+    data.update({{"examples", all.front().overall.examples},
+                 {"unknown_targets", all.front().unknown_targets},
+                 {"cutoff", cutoff}});
+    data["groups"].push_back({{"is_next", true}, {"charts", NextItemCharts(all, cutoff)}});
+    for (const auto& [each, coverage] : all.front().coverage)
+      data["tables"].push_back(Table(all, each));
+    SPARE_ASSIGN_OR_RETURN(data["samples"], Samples(system, evaluation_set, name));
+  }
 
   return Catching("the report", [&]() -> absl::StatusOr<std::string> {
     inja::Environment environment;

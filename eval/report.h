@@ -6,6 +6,7 @@
 
 #include "absl/status/statusor.h"
 #include "eval/evaluate.h"
+#include "eval/strategy_evaluation.h"
 #include "eval/system_under_test.h"
 #include "recommend/version.h"
 
@@ -13,6 +14,7 @@ namespace spare {
 
 struct Findings {
   std::vector<Evaluation> evaluations;  // The system's, then any baselines'.
+  std::vector<TaskResult> tasks;        // Of the other strategies.
   std::vector<std::string> warnings;
 };
 

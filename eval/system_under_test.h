@@ -27,6 +27,11 @@ struct SystemUnderTest {
 
 SystemUnderTest SystemOf(std::shared_ptr<const Recommender> recommender);
 
+// The id of a variant's parent, or else its own.
+inline const std::string& ProductOf(const v1::RecommendedItem& item) {
+  return item.parent_id().empty() ? item.item_id() : item.parent_id();
+}
+
 // OK if `result` holds a reply.
 absl::Status StatusOf(const v1::RecommendResult& result);
 

@@ -5,18 +5,20 @@
 set -euo pipefail
 api=http://$1/v1
 
-# A product page: in the same category, and at most two of a brand.
+# A product page: alternatives, and at most two of a brand.
 curl -sS --fail-with-body "$api/recommend" -d '{
+  "strategy": "STRATEGY_SIMILAR",
   "session": {"events": [{"item_id": "P1003"}]},
   "k": 4,
-  "filter": {"conditions": [{"attribute": "category", "any_of": ["Camping"]}]},
   "caps": [{"attribute": "brand", "max_per_value": 2}],
   "return_attributes": ["name", "price"]
 }'
 
 # A basket page: cheap additions, not those in the basket, with the shop's own brand favoured.
 curl -sS --fail-with-body "$api/recommend" -d '{
-  "session": {"events": [{"item_id": "P1003"}, {"item_id": "P1027"}]},
+  "strategy": "STRATEGY_BOUGHT_TOGETHER",
+  "session": {"events": [{"item_id": "P1003", "type": "EVENT_TYPE_ADD_TO_CART"},
+                         {"item_id": "P1027", "type": "EVENT_TYPE_ADD_TO_CART"}]},
   "k": 4,
   "filter": {"exclude_item_ids": ["P1099"], "conditions": [{"attribute": "price", "max": 50}]},
   "boosts": [{"condition": {"attribute": "brand", "any_of": ["Fellmark"]}, "factor": 1.5}]

@@ -42,11 +42,13 @@ class Pairs {
     for (const auto [s, position] : occurrences_[item]) {
       const Session session = history_[s];
       const float age = 1 - static_cast<float>(s + 1) / static_cast<float>(history_.size());
-      const float freshness = std::exp(-options_.recency * age);
+      float weight = std::exp(-options_.recency * age);
+      if (options_.size_power > 0)
+        weight *= std::pow(static_cast<float>(session.size()), -options_.size_power);
       const int64_t end = std::min<int64_t>(position + window + 1, std::ssize(session));
       for (int64_t i = std::max<int64_t>(position - window, 0); i < end; ++i) {
         const int64_t steps = i - position;
-        if (session[i] != item) visit(session[i], steps, freshness * weights_[std::abs(steps)]);
+        if (session[i] != item) visit(session[i], steps, weight * weights_[std::abs(steps)]);
       }
     }
   }

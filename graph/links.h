@@ -24,6 +24,7 @@ struct Link {
 struct LinkOptions {
   size_t window = 2;         // Items up to this many steps apart form a pair.
   float distance_power = 0;  // A pair counts 1 / distance^power.
+  float size_power = 0;      // And 1 / size^power, of its session.
   float recency = 0;         // And exp(-recency * age), age being a fraction of the log.
   size_t max_links = 9;      // An item keeps this many of its links.
   int threads = 1;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -10,6 +11,7 @@
 #include "core/rows.h"
 #include "graph/item_graph.h"
 #include "models/item_statistics.h"
+#include "models/shop_artifacts.h"
 #include "search/cluster_index.h"
 #include "search/item_vectors.h"
 
@@ -68,6 +70,15 @@ struct SessionKnnArtifacts {
   float closeness = 0;
 };
 
+// What the shop's rankers predict.
+enum class Objective : uint8_t { kPurchase, kBoughtTogether, kBuyAgain };
+inline constexpr size_t kObjectives = 3;
+
+struct ShopArtifacts {
+  std::optional<ShopTables> tables;
+  std::array<std::optional<RankerArtifacts>, kObjectives> rankers;  // Without item statistics.
+};
+
 // Each kind of model has some of these.
 struct Artifacts {
   // The items' vectors, or null for a model without any.
@@ -82,6 +93,10 @@ struct Artifacts {
   // All items by recent popularity, which fill a reply where the model offers too few. A learner
   // may leave it empty, for the default.
   Ranking popular;
+
+  // The trainer adds these to any model. The first is empty for a log without times.
+  Ranking trending;
+  ShopArtifacts shop;
 };
 
 }  // namespace spare

@@ -14,6 +14,7 @@
 #include "core/sessions.h"
 #include "core/settings.h"
 #include "models/artifacts.h"
+#include "models/shopper.h"
 #include "search/device.h"
 
 namespace spare {
@@ -33,12 +34,17 @@ struct Query {
 
   // If the same session may be asked about again, as under a cap: where to keep work for then.
   SearchCache* cache = nullptr;
+
+  // All that is known of the shopper, with types and times. Null stands for the session's ids
+  // alone.
+  const Shopper* shopper = nullptr;
 };
 
 // How a session led to an item that is not in it.
 struct Explanation {
   ItemIndex session_item;
   std::vector<Link> path;  // Through the stored graph. Empty if the two are merely alike.
+  OrderKind counted_in = OrderKind::kSessions;  // What the path's counts are of.
 };
 
 // A trained model, ready to serve. Safe to call from several threads.

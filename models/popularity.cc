@@ -25,4 +25,15 @@ Ranking RankByPopularity(const History& history, float recency) {
   return ranking;
 }
 
+Ranking BestAllowed(std::span<const ScoredItem> weighted, size_t k, const ItemMask& mask,
+                    std::span<const Boost> boosts) {
+  Ranking ranking;
+  for (const auto [item, weight] : weighted) {
+    if (ranking.size() == k && boosts.empty()) break;
+    if (mask.Allows(item)) ranking.push_back({item, Boosted({item, LogOdds(weight)}, boosts)});
+  }
+  KeepBest(k, ranking);
+  return ranking;
+}
+
 }  // namespace spare

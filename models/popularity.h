@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "core/item_mask.h"
 #include "core/sessions.h"
 
 namespace spare {
@@ -21,5 +22,9 @@ std::vector<float> Popularity(const History& history, float recency);
 
 // All items, scored so.
 Ranking RankByPopularity(const History& history, float recency);
+
+// The best `k` of `weighted`, which is sorted, that the mask allows, scored by boosted log-odds.
+Ranking BestAllowed(std::span<const ScoredItem> weighted, size_t k, const ItemMask& mask,
+                    std::span<const Boost> boosts);
 
 }  // namespace spare

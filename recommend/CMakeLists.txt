@@ -1,1 +1,1 @@
-spare_library(recommend PUBLIC spare_models PRIVATE absl::random_random)
+spare_library(recommend PUBLIC spare_models PRIVATE spare_data absl::random_random)

@@ -38,11 +38,14 @@ double CostOf(const Call& call) {
   cost += static_cast<double>(request.caps.size()) * returned / kItemsUnderCap;
 
   // The few ids of a usual request are part of the 1.
-  const auto ids = static_cast<double>(request.session.size() + request.excluded_ids.size());
+  const auto ids = static_cast<double>(request.session.size() + request.history.size() +
+                                       request.excluded_ids.size());
   cost += std::max(ids - 100, 0.0) / kIdsLookedUp;
   for (const Request::Condition& condition : request.conditions)
     cost += CostOf(condition, inventory);
-  if (!request.boosts.empty()) cost += 1;  // The search is done with and without them.
+  if (request.revenue_weight > 0) cost += 1;
+  if (!request.boosts.empty() || request.strategy == v1::STRATEGY_SIMILAR)
+    cost += 1;  // The search is done with and without them.
   for (const Request::Boost& boost : request.boosts) cost += CostOf(boost.condition, inventory);
 
   for (const std::string_view name : request.return_attributes) {

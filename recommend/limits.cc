@@ -42,21 +42,45 @@ absl::Status CheckCondition(const v1::Condition& condition) {
   return AtMost(kMaxIds, condition.none_of().size(), ".none_of", "values");
 }
 
+absl::Status CheckAmount(double amount, std::string_view field) {
+  if (std::isfinite(amount) && amount >= 0) return absl::OkStatus();
+  return BadInput(field, " is ", amount, "; it must be a finite number, 0 or more");
+}
+
 absl::Status CheckBoost(const v1::Boost& boost) {
   if (!boost.has_factor())
     return BadInput(".factor is missing; above 1 favours the items, and below 1 holds them back");
-  if (!std::isfinite(boost.factor()) || boost.factor() < 0)
-    return BadInput(".factor is ", boost.factor(), "; it must be a finite number, 0 or more");
+  SPARE_RETURN_IF_ERROR(CheckAmount(boost.factor(), ".factor"));
   const absl::Status status = CheckCondition(boost.condition());
   return status.ok() ? status : BadInput(".condition", status.message());
 }
 
+absl::Status CheckTime(const google::protobuf::Timestamp& time, std::string_view field) {
+  if (time.seconds() >= 0 && time.seconds() <= absl::ToUnixSeconds(kLatestTime) &&
+      time.nanos() >= 0 && time.nanos() < 1'000'000'000)
+    return absl::OkStatus();
+  return BadInput(field, " is out of range; it must be from 1970 to 2200");
+}
+
+absl::Status CheckEvent(const v1::Event& event) {
+  if (!v1::EventType_IsValid(event.type()))
+    return BadInput(".type is ", static_cast<int>(event.type()), ", which is no EventType");
+  SPARE_RETURN_IF_ERROR(CheckTime(event.time(), ".time"));
+  SPARE_RETURN_IF_ERROR(CheckAmount(event.quantity(), ".quantity"));
+  SPARE_RETURN_IF_ERROR(CheckAmount(event.price(), ".price"));
+  return AtMost(kMaxIdBytes, event.item_id().size(), ".item_id", "bytes");
+}
+
 // The fields that Recommend and Rank both have.
 absl::Status CheckCommon(const auto& request) {
+  if (!v1::Strategy_IsValid(request.strategy()))
+    return BadInput("strategy is ", static_cast<int>(request.strategy()), ", which is no Strategy");
+  if (!(request.revenue_weight() >= 0 && request.revenue_weight() <= 1))
+    return BadInput("revenue_weight is ", request.revenue_weight(), "; it must be from 0 to 1");
+  SPARE_RETURN_IF_ERROR(CheckTime(request.time(), "time"));
   SPARE_RETURN_IF_ERROR(
-      CheckEach(request.session().events(), kMaxIds, "session.events", [](const v1::Event& event) {
-        return AtMost(kMaxIdBytes, event.item_id().size(), ".item_id", "bytes");
-      }));
+      CheckEach(request.session().events(), kMaxIds, "session.events", CheckEvent));
+  SPARE_RETURN_IF_ERROR(CheckEach(request.history(), kMaxIds, "history", CheckEvent));
   SPARE_RETURN_IF_ERROR(CheckEach(request.boosts(), kMaxRules, "boosts", CheckBoost));
   SPARE_RETURN_IF_ERROR(AtMost(kMaxIdBytes, request.routing_key().size(), "routing_key", "bytes"));
   return AtMost(kMaxAttributes, request.return_attributes().size(), "return_attributes", "names");

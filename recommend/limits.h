@@ -1,6 +1,7 @@
 #pragma once
 
 #include "absl/status/status.h"
+#include "absl/time/time.h"
 #include "spare/v1/catalog.pb.h"
 #include "spare/v1/recommender.pb.h"
 
@@ -13,6 +14,7 @@ inline constexpr int kMaxBatchRequests = 1000;
 inline constexpr int kMaxRules = 100;  // Of each kind.
 inline constexpr int kMaxAttributes = 100;
 inline constexpr size_t kMaxValueBytes = 65536;
+inline constexpr absl::Time kLatestTime = absl::FromUnixSeconds(7'258'118'400);  // The year 2200.
 
 // An update is held several times over on its way to the disk, so its call has tighter limits.
 inline constexpr size_t kMaxUpdateBytes = size_t{16} << 20;

@@ -29,7 +29,7 @@ std::string NewRequestId() {
 void Select(std::span<Pending> group, Checkpoint checkpoint) {
   std::vector<Call*> calls;
   std::vector<Selection*> selections;
-  for (const ItemSource* source : StrategyFor(group.front().call->request)) {
+  for (const ItemSource* source : SourcesFor(group.front().call->request)) {
     calls.clear();
     selections.clear();
     for (const Pending& pending : group) {
@@ -50,9 +50,11 @@ void Select(std::span<Pending> group, Checkpoint checkpoint) {
 void NameViewedVariants(Call& call) {
   const Inventory& inventory = call.recommender->inventory();
   absl::flat_hash_map<ItemIndex, ItemIndex> viewed;
-  for (const std::string_view id : call.request.session) {
-    if (const std::optional<ItemIndex> item = inventory.Find(id))
-      viewed[inventory.variants().Representative(*item)] = *item;
+  for (const auto* events : {&call.request.history, &call.request.session}) {
+    for (const Request::Event& event : *events) {
+      if (const std::optional<ItemIndex> item = inventory.Find(event.item_id))
+        viewed[inventory.variants().Representative(*item)] = *item;
+    }
   }
   for (Reason& reason : call.result.reasons) {
     if (reason.explanation)
@@ -96,8 +98,7 @@ void Answer(Calls calls, Checkpoint checkpoint) {
     if (selection.ok()) all.push_back({call, *std::move(selection)});
   }
   const auto group_of = [](const Pending& pending) {
-    return std::pair(&pending.call->recommender->model(),
-                     StrategyFor(pending.call->request).data());
+    return std::pair(&pending.call->recommender->model(), SourcesFor(pending.call->request).data());
   };
   for (auto first = all.begin(); first != all.end();) {
     const auto end = std::partition(

@@ -9,23 +9,81 @@
 namespace spare {
 namespace {
 
-// A new item without content neighbours says nothing of the shopper, and goes to `skipped` instead.
-std::vector<ItemIndex> ReadSession(Call& call, std::vector<ItemIndex>& skipped) {
+constexpr size_t kHistoryForSession = 20;
+
+// A new item without content neighbours says nothing of what else the shopper may like.
+bool IsTelling(const Inventory& inventory, ItemIndex item) {
+  return !inventory.IsNew(item) || !inventory.new_items().neighbours(item).empty();
+}
+
+std::optional<ItemIndex> ProductOf(const Inventory& inventory, std::string_view id) {
+  const std::optional<ItemIndex> item = inventory.Find(id);
+  return item ? std::optional(inventory.variants().Representative(*item)) : item;
+}
+
+// Unknown ids are left out. Those of the session are noted in the call's result.
+Shopper ReadShopper(Call& call) {
   const Inventory& inventory = call.recommender->inventory();
-  std::vector<ItemIndex> session;
-  session.reserve(call.request.session.size());
+  Shopper shopper;
+  shopper.session.reserve(call.request.session.size());
   absl::flat_hash_set<std::string_view> unknown;
-  for (const std::string_view id : call.request.session) {
-    std::optional<ItemIndex> item = inventory.Find(id);
-    if (item) item = inventory.variants().Representative(*item);
-    if (item && !(inventory.IsNew(*item) && inventory.new_items().neighbours(*item).empty())) {
-      session.push_back(*item);
-    } else if (unknown.insert(id).second) {
-      call.result.unknown_session_ids.push_back(id);
-      if (item) skipped.push_back(*item);
-    }
+  for (const auto& [id, type, quantity, age] : call.request.session) {
+    const std::optional<ItemIndex> item = ProductOf(inventory, id);
+    if (item) shopper.session.push_back({*item, type, quantity, age});
+    if (item && IsTelling(inventory, *item)) continue;
+    ++call.result.unknown_events;
+    if (unknown.insert(id).second) call.result.unknown_session_ids.push_back(id);
   }
-  call.result.unknown_events = call.request.session.size() - session.size();
+  const std::span<const Request::Event> history = call.request.history;
+  for (const auto& [id, type, quantity, age] :
+       history.last(std::min(history.size(), kMaxHistoryEvents))) {
+    if (const std::optional<ItemIndex> item = ProductOf(inventory, id))
+      shopper.history.push_back({*item, type, quantity, age});
+  }
+  return shopper;
+}
+
+std::vector<ItemIndex> ItemsOf(ShopperEvents events) {
+  std::vector<ItemIndex> items;
+  items.reserve(events.size());
+  for (const ShopperEvent& event : events) {
+    if (event.type != EventType::kRemoveFromCart) items.push_back(event.item);
+  }
+  return items;
+}
+
+// A strategy that is about one item, or about the cart, is told of nothing else in the session. If
+// the newest event's item is unknown, no earlier one stands in for it.
+void KeepSubject(const Call& call, Shopper& shopper) {
+  const Request& request = call.request;
+  const bool is_of_cart = request.strategy == v1::STRATEGY_BOUGHT_TOGETHER;
+  if (shopper.session.empty() || (!is_of_cart && request.strategy != v1::STRATEGY_SIMILAR)) return;
+  std::vector<ItemIndex> subject =
+      is_of_cart ? SubjectOf(shopper.session) : std::vector{shopper.session.back().item};
+  const bool has_cart = is_of_cart && !CartOf(shopper.session).empty();
+  const EventType newest = request.session.back().type;
+  const bool is_order =
+      is_of_cart && newest == EventType::kPurchase && shopper.session.back().type == newest;
+  if (!has_cart && !is_order && !call.recommender->inventory().Find(request.session.back().item_id))
+    subject.clear();
+  const EventType type = has_cart ? EventType::kAddToCart : is_order ? newest : EventType::kView;
+  shopper.session.clear();
+  for (const ItemIndex item : subject) shopper.session.push_back({item, type});
+}
+
+// What a model of the next click is asked about. A returning customer's history stands in for a
+// session that has not begun.
+std::vector<ItemIndex> SessionFor(const Call& call, const Shopper& shopper) {
+  const v1::Strategy strategy = call.request.strategy;
+  if (strategy == v1::STRATEGY_TRENDING) return {};
+  std::vector<ItemIndex> session = ItemsOf(shopper.session);
+  if (strategy == v1::STRATEGY_BUY_AGAIN ? !shopper.history.empty()
+                                         : session.empty() && strategy != v1::STRATEGY_SIMILAR) {
+    const ShopperEvents history = shopper.history;
+    session = ItemsOf(history.last(std::min(history.size(), kHistoryForSession)));
+  }
+  std::erase_if(session,
+                [&](ItemIndex item) { return !IsTelling(call.recommender->inventory(), item); });
   if (call.recommender->version().training.collapse_repeats())
     session.erase(std::ranges::unique(session).begin(), session.end());
   return session;
@@ -65,8 +123,7 @@ absl::StatusOr<std::unique_ptr<Selection>> StartSelection(Call& call, Checkpoint
       call.result.attributes.emplace_back(name, column);
   }
   SPARE_ASSIGN_OR_RETURN(Rules rules, Rules::Of(request, inventory, checkpoint));
-  std::vector<ItemIndex> skipped;
-  std::vector<ItemIndex> session = ReadSession(call, skipped);
+  Shopper shopper = ReadShopper(call);
 
   Query query = {.k = request.k, .is_list = request.task == Request::Task::kRank};
   if (!inventory.new_items().empty()) query.new_items = &inventory.new_items();
@@ -75,11 +132,14 @@ absl::StatusOr<std::unique_ptr<Selection>> StartSelection(Call& call, Checkpoint
     listed = ReadList(call, rules.mask);
     query.k = rules.mask.only()->count();
   } else if (!request.include_session_items) {
-    rules.mask.Exclude(session);
-    rules.mask.Exclude(skipped);
+    std::vector<ItemIndex> own(shopper.session.size());
+    std::ranges::transform(shopper.session, own.begin(), &ShopperEvent::item);
+    rules.mask.Exclude(own);
   }
-  return std::make_unique<Selection>(std::move(query), std::move(session), std::move(rules),
-                                     std::move(listed));
+  KeepSubject(call, shopper);
+  std::vector<ItemIndex> session = SessionFor(call, shopper);
+  return std::make_unique<Selection>(std::move(query), std::move(session), std::move(shopper),
+                                     std::move(rules), std::move(listed));
 }
 
 }  // namespace spare

@@ -8,13 +8,16 @@
 #include "recommend/pipeline.h"
 #include "recommend/reply.h"
 #include "recommend/self_test.h"
+#include "recommend/strategies.h"
 
 namespace spare {
 
 Recommender::Recommender(std::shared_ptr<const Version> version, std::shared_ptr<const Model> model,
-                         Device device, CatalogSnapshot::Shared snapshot)
+                         std::shared_ptr<const ShopModel> shop, Device device,
+                         CatalogSnapshot::Shared snapshot)
     : version_(std::move(version)),
       model_(std::move(model)),
+      shop_(std::move(shop)),
       device_(device),
       inventory_(version_->items, version_->long_term_popularity, version_->artifacts.vectors(),
                  std::move(snapshot)) {}
@@ -41,11 +44,12 @@ absl::StatusOr<Recommender::Shared> Recommender::Make(
   SPARE_ASSIGN_OR_RETURN(const Architecture* architecture,
                          FindArchitecture(version->training.model()));
   SPARE_ASSIGN_OR_RETURN(auto model, architecture->make_model(version->artifacts, device));
+  SPARE_ASSIGN_OR_RETURN(ShopModel shop, ShopModel::Make(version->artifacts));
   std::optional<RetrieverArtifacts>& retriever = version->artifacts.retriever;
   ClusterIndex* const index = retriever && retriever->index ? &*retriever->index : nullptr;
-  const Shared recommender(new Recommender(std::move(version), std::move(model),
-                                           architecture->is_baseline ? Device::kCpu : device,
-                                           nullptr));
+  const Shared recommender(new Recommender(
+      std::move(version), std::move(model), std::make_shared<ShopModel>(std::move(shop)),
+      architecture->is_baseline ? Device::kCpu : device, nullptr));
 
   const size_t probes = index == nullptr ? 0 : std::exchange(index->probes, 0);
   SPARE_RETURN_IF_ERROR(inspect(*recommender));
@@ -55,7 +59,7 @@ absl::StatusOr<Recommender::Shared> Recommender::Make(
 }
 
 Recommender::Shared Recommender::With(CatalogSnapshot::Shared snapshot) const {
-  return Shared(new Recommender(version_, model_, device_, std::move(snapshot)));
+  return Shared(new Recommender(version_, model_, shop_, device_, std::move(snapshot)));
 }
 
 Recommender::Shared Recommender::With(std::span<const ItemState> states) const {
@@ -85,7 +89,7 @@ absl::Status Recommender::WarmUp() const {
   const Ranking& popular = version_->artifacts.popular;
   Request request = {.k = kDefaultK};
   for (size_t i = 0; i < std::min<size_t>(popular.size(), 10); ++i)
-    request.session.push_back(inventory_.id(popular[i].item));
+    request.session.push_back({inventory_.id(popular[i].item)});
   for (size_t size = 1; size <= kBatchSize; size *= 4) {
     std::vector<Call> calls(size, Call(request, this));
     Answer(PointersTo(calls));
@@ -107,6 +111,14 @@ v1::GetModelResponse Recommender::Describe() const {
   if (const auto& retriever = version_->artifacts.retriever; retriever && retriever->index)
     info.set_index_recall(training.index().recall());
   for (const auto& [attribute, column] : inventory_.NamedColumns()) info.add_attributes(attribute);
+  for (const v1::Strategy strategy : Strategies()) {
+    v1::StrategyInfo& own = *info.add_strategies();
+    const auto stored =
+        std::ranges::find(training.strategies(), strategy, &v1::StrategyInfo::strategy);
+    if (stored != training.strategies().end()) own = *stored;
+    own.set_strategy(strategy);
+    own.set_fallback(FallbackOf(strategy, version_->artifacts));
+  }
   if (inventory_.snapshot() != nullptr) info.set_catalog(inventory_.snapshot()->name);
   return info;
 }

@@ -8,6 +8,7 @@
 #include "absl/status/statusor.h"
 #include "catalog/inventory.h"
 #include "models/model.h"
+#include "models/shop/shop_model.h"
 #include "recommend/version.h"
 #include "spare/v1/recommender.pb.h"
 
@@ -55,14 +56,17 @@ class Recommender {
   Device device() const { return device_; }
   const Version& version() const { return *version_; }
   const Model& model() const { return *model_; }
+  const ShopModel& shop() const { return *shop_; }
   const Inventory& inventory() const { return inventory_; }
 
  private:
   Recommender(std::shared_ptr<const Version> version, std::shared_ptr<const Model> model,
-              Device device, CatalogSnapshot::Shared snapshot);
+              std::shared_ptr<const ShopModel> shop, Device device,
+              CatalogSnapshot::Shared snapshot);
 
   std::shared_ptr<const Version> version_;  // The others point into it.
   std::shared_ptr<const Model> model_;
+  std::shared_ptr<const ShopModel> shop_;
   Device device_;
   Inventory inventory_;
 };

@@ -19,6 +19,12 @@ void AddReason(const Reason& reason, const Inventory& inventory, v1::Explanation
   message.set_reason(reason.kind);
   if (!reason.explanation) return;
   message.set_session_item_id(inventory.id(reason.explanation->session_item));
+  if (!reason.explanation->path.empty()) {
+    const OrderKind kind = reason.explanation->counted_in;
+    message.set_relation(kind == OrderKind::kPurchases ? v1::RELATION_BOUGHT_TOGETHER
+                         : kind == OrderKind::kCarts   ? v1::RELATION_CARTED_TOGETHER
+                                                       : v1::RELATION_VIEWED_TOGETHER);
+  }
   for (const Link& link : reason.explanation->path) {
     v1::PathStep& step = *message.add_path();
     step.set_item_id(inventory.id(link.item));

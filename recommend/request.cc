@@ -1,6 +1,11 @@
 #include "recommend/request.h"
 
+#include <algorithm>
+#include <ranges>
+
+#include "absl/time/clock.h"
 #include "core/status.h"
+#include "core/timestamps.h"
 #include "recommend/limits.h"
 
 namespace spare {
@@ -14,6 +19,32 @@ Request::Condition ConditionOf(const v1::Condition& condition) {
           condition.has_max() ? std::optional(condition.max()) : std::nullopt};
 }
 
+// An event without a time takes that of the one before it, or of the first that has one.
+std::vector<Request::Event> EventsOf(const google::protobuf::RepeatedPtrField<v1::Event>& messages,
+                                     absl::Time now) {
+  std::vector<Request::Event> events;
+  events.reserve(messages.size());
+  for (const v1::Event& message : messages) {
+    events.push_back({message.item_id(),
+                      static_cast<EventType>(std::max<int>(message.type(), 1) - 1),
+                      static_cast<float>(std::min(message.quantity(), 1e9))});
+  }
+  const auto first = std::ranges::find_if(messages, &v1::Event::has_time);
+  if (first == messages.end()) return events;
+  std::vector<std::pair<absl::Time, Request::Event>> timed;
+  timed.reserve(events.size());
+  absl::Time time = ToTime(first->time());
+  for (const v1::Event& message : messages) {
+    if (message.has_time()) time = ToTime(message.time());
+    timed.emplace_back(time, events[timed.size()]).second.age =
+        static_cast<float>(std::max(absl::ToDoubleSeconds(now - time), 0.0));
+  }
+  const auto time_of = [](const auto& entry) { return entry.first; };
+  if (!std::ranges::is_sorted(timed, {}, time_of)) std::ranges::stable_sort(timed, {}, time_of);
+  std::ranges::copy(std::views::values(timed), events.begin());
+  return events;
+}
+
 // The fields that both messages have.
 Request Start(Request::Task task, const auto& message) {
   Request request = {.task = task,
@@ -21,9 +52,16 @@ Request Start(Request::Task task, const auto& message) {
                      .explain = message.explain(),
                      .routing_key = message.routing_key(),
                      .model_version = message.model_version()};
-  request.session.reserve(message.session().events().size());
-  for (const v1::Event& event : message.session().events())
-    request.session.push_back(event.item_id());
+  if (message.strategy() != v1::STRATEGY_UNSPECIFIED) request.strategy = message.strategy();
+  request.revenue_weight = static_cast<float>(message.revenue_weight());
+  std::optional<absl::Time> newest;
+  for (const v1::Event& event : message.session().events()) {
+    if (event.has_time()) newest = std::max(newest, std::optional(ToTime(event.time())));
+  }
+  if (message.has_time()) newest = ToTime(message.time());
+  const absl::Time now = newest ? *newest : absl::Now();
+  request.session = EventsOf(message.session().events(), now);
+  request.history = EventsOf(message.history(), now);
   for (const v1::Boost& boost : message.boosts())
     request.boosts.push_back({ConditionOf(boost.condition()), boost.factor()});
   return request;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "core/sessions.h"
 #include "spare/v1/recommender.pb.h"
 
 namespace spare {
@@ -17,6 +18,12 @@ using Texts = std::vector<std::string_view>;
 struct Request {
   enum class Task : uint8_t { kRecommend, kRank };
 
+  struct Event {
+    std::string_view item_id;
+    EventType type = EventType::kView;
+    float quantity = 0;
+    float age = -1;  // As in ShopperEvent.
+  };
   struct Condition {
     std::string_view attribute;
     Texts any_of;
@@ -34,7 +41,10 @@ struct Request {
   };
 
   Task task = Task::kRecommend;
-  Texts session;
+  v1::Strategy strategy = v1::STRATEGY_NEXT;
+  std::vector<Event> session;  // Both are in the order of their times.
+  std::vector<Event> history;
+  float revenue_weight = 0;
   std::vector<Boost> boosts;
   Texts return_attributes;
   bool explain = false;

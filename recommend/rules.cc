@@ -77,6 +77,10 @@ absl::StatusOr<Rules> Rules::Of(const Request& request, const Inventory& invento
     Cap& cap = same == rules.caps.end() ? rules.caps.emplace_back(column, most) : *same;
     cap.most = std::min(cap.most, most);
   }
+  if (request.revenue_weight > 0) {
+    SPARE_ASSIGN_OR_RETURN(rules.prices, inventory.NeedColumn("revenue_weight", "price"));
+    rules.revenue_weight = request.revenue_weight;
+  }
   return rules;
 }
 

@@ -28,6 +28,9 @@ struct Rules {
   ItemMask mask;
   std::vector<Boost> boosts;
   std::vector<Cap> caps;
+
+  const AttributeColumn* prices = nullptr;  // Null without a revenue weight.
+  float revenue_weight = 0;
 };
 
 }  // namespace spare

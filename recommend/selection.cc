@@ -4,18 +4,23 @@
 #include <utility>
 
 #include "absl/container/inlined_vector.h"
+#include "recommend/prices.h"
 
 namespace spare {
 
-Selection::Selection(Query query, std::vector<ItemIndex> session, Rules rules,
+Selection::Selection(Query query, std::vector<ItemIndex> session, Shopper shopper, Rules rules,
                      std::vector<ItemIndex> listed)
     : session_(std::move(session)),
+      shopper_(std::move(shopper)),
       listed_(std::move(listed)),
       choice_(std::move(rules.choice)),
       boosts_(std::move(rules.boosts)),
+      prices_(rules.prices),
+      revenue_weight_(rules.revenue_weight),
       k_(query.k),
       query_(std::move(query)) {
   query_.session = session_;
+  query_.shopper = &shopper_;
   query_.boosts = boosts_;
   query_.mask = std::move(rules.mask);
   if (!rules.caps.empty()) query_.cache = &cache_;
@@ -33,13 +38,33 @@ const Query& Selection::NextQuery() {
         *choice_.Showing({count.column, count.column->WithKeys(std::exchange(count.filled, {}))}));
     query_.mask.Restrict(std::move(left));
   }
-  // Under caps the rounds do not depend on k, so that a shorter list is the start of a longer one.
+  // Under caps or a revenue weight the rounds do not depend on k, so that a shorter list is the
+  // start of a longer one.
   constexpr size_t kFirstRound = 100;
-  query_.k = counts_.empty() ? k_ - ranking_.size() : kFirstRound << std::min<size_t>(rounds_++, 6);
+  const bool has_rounds = !counts_.empty() || (prices_ != nullptr && !query_.is_list);
+  query_.k = has_rounds ? kFirstRound << std::min<size_t>(rounds_++, 6) : k_ - ranking_.size();
   return query_;
 }
 
+// An item without a price counts as having the mean of the others' logarithms.
+Ranking Selection::ByRevenue(std::span<const ScoredItem> offered) const {
+  std::vector<std::optional<float>> logs;
+  float sum = 0;
+  float priced = 0;
+  for (const ScoredItem& scored : offered) {
+    sum += logs.emplace_back(LogPrice(*prices_, choice_.Shown(scored.item))).value_or(0);
+    priced += logs.back() ? 1 : 0;
+  }
+  Ranking ranking(offered.begin(), offered.end());
+  for (size_t i = 0; i < ranking.size(); ++i)
+    ranking[i].score += revenue_weight_ * logs[i].value_or(sum / std::max(priced, 1.0F));
+  KeepBest(ranking.size(), ranking);
+  return ranking;
+}
+
 bool Selection::Take(std::span<const ScoredItem> offered) {
+  const Ranking reordered = prices_ == nullptr ? Ranking() : ByRevenue(offered);
+  if (prices_ != nullptr) offered = reordered;
   Ranking admitted;
   for (size_t i = 0; i < offered.size() && ranking_.size() + admitted.size() < k_; ++i) {
     if (Admit(offered[i].item)) admitted.push_back(offered[i]);

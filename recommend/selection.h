@@ -13,9 +13,9 @@ namespace spare {
 // Fills one reply from a series of rankings, passing over the items that a cap has no room for.
 class Selection {
  public:
-  // It completes `query` with the session and the rules, which it keeps. `listed` are the items of
-  // a list to rank.
-  Selection(Query query, std::vector<ItemIndex> session, Rules rules,
+  // It completes `query` with the session, the shopper and the rules, which it keeps. `listed` are
+  // the items of a list to rank.
+  Selection(Query query, std::vector<ItemIndex> session, Shopper shopper, Rules rules,
             std::vector<ItemIndex> listed);
   Selection(const Selection&) = delete;
 
@@ -41,10 +41,16 @@ class Selection {
   // Counts `item` against the caps, if they all have room for it.
   bool Admit(ItemIndex item);
 
+  // The same items, best first with their prices weighed in.
+  Ranking ByRevenue(std::span<const ScoredItem> offered) const;
+
   std::vector<ItemIndex> session_;
+  Shopper shopper_;
   std::vector<ItemIndex> listed_;
   VariantChoice choice_;
   std::vector<Boost> boosts_;
+  const AttributeColumn* prices_;
+  float revenue_weight_;
   SearchCache cache_;
   size_t k_;
   Query query_;

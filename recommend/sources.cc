@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <ranges>
 
 #include "core/status.h"
+#include "models/popularity.h"
+#include "recommend/reasons.h"
 #include "recommend/recommender.h"
+#include "recommend/similar.h"
 
 namespace spare {
 namespace {
@@ -64,68 +66,68 @@ absl::Status FillFromModel(Calls calls, std::span<Selection* const> selections,
   return absl::OkStatus();
 }
 
-Ranking Popular(const Recommender& recommender, const Query& query) {
-  const Ranking& popular = recommender.version().artifacts.popular;
-  Ranking ranking;
-  const auto offer = [&](ItemIndex item, float weight, float penalty) {
-    if (query.mask.Allows(item))
-      ranking.push_back({item, Boosted({item, LogOdds(weight) - penalty}, query.boosts)});
-    return ranking.size() < query.k || !query.boosts.empty();
-  };
-  bool goes_on = std::ranges::all_of(
-      popular, [&](ScoredItem each) { return offer(each.item, each.score, 0); });
-  const Inventory& inventory = recommender.inventory();
-  for (ItemIndex item = inventory.new_items().first(); goes_on && item < inventory.end(); ++item)
-    goes_on = offer(item, popular.back().score, 1);
-  KeepBest(query.k, ranking);
-  return ranking;
-}
-
-absl::Status FillFromPopular(Calls calls, std::span<Selection* const> selections,
-                             Checkpoint checkpoint) {
+// For a source that ranks for one query at a time.
+template <absl::StatusOr<Ranking> (*kRank)(const Recommender&, const Query&)>
+absl::Status FillEach(Calls calls, std::span<Selection* const> selections, Checkpoint checkpoint) {
   for (size_t i = 0; i < calls.size(); ++i) {
-    do {
+    for (bool goes_on = true; goes_on;) {
       SPARE_RETURN_IF_ERROR(checkpoint());
-    } while (selections[i]->Take(Popular(*calls[i]->recommender, selections[i]->NextQuery())));
+      SPARE_ASSIGN_OR_RETURN(const Ranking ranking,
+                             kRank(*calls[i]->recommender, selections[i]->NextQuery()));
+      goes_on = selections[i]->Take(ranking);
+    }
   }
   return absl::OkStatus();
 }
 
-// `explain` is asked only about an item that is not in the session.
-Reason ReasonFor(const Recommender& recommender, const Query& query, ItemIndex item,
-                 absl::FunctionRef<Explanation()> explain) {
-  if (std::ranges::count(query.session, item) > 0)
-    return {v1::REASON_VIEWED_BEFORE, Explanation{item}};
-  Explanation found = explain();
-  return {recommender.inventory().IsNew(std::max(item, found.session_item))
-              ? v1::REASON_SIMILAR_ATTRIBUTES
-          : found.path.empty() ? v1::REASON_SIMILAR_TASTE
-                               : v1::REASON_GRAPH_PATH,
-          std::move(found)};
+// Those of `weighted`, which has every trained item, and then the new ones.
+Ranking Commonest(const Ranking& weighted, const Inventory& inventory, const Query& query) {
+  Ranking ranking = BestAllowed(weighted, query.k, query.mask, query.boosts);
+  const float score = LogOdds(weighted.back().score) - 1;
+  for (ItemIndex item = inventory.new_items().first();
+       item < inventory.end() && (ranking.size() < query.k || !query.boosts.empty()); ++item) {
+    if (query.mask.Allows(item)) ranking.push_back({item, Boosted({item, score}, query.boosts)});
+  }
+  KeepBest(query.k, ranking);
+  return ranking;
 }
 
-Reason ExplainNeighbour(const Recommender& recommender, const Query& query, ItemIndex item) {
-  const auto is_near = [&](ItemIndex viewed) {
-    return std::ranges::count(query.new_items->neighbours(viewed), item, &ScoredItem::item) > 0;
-  };
-  return ReasonFor(recommender, query, item, [&] {
-    return Explanation{*std::ranges::find_if(std::views::reverse(query.session), is_near)};
-  });
+absl::StatusOr<Ranking> Popular(const Recommender& recommender, const Query& query) {
+  return Commonest(recommender.version().artifacts.popular, recommender.inventory(), query);
 }
 
-Reason ExplainByModel(const Recommender& recommender, const Query& query, ItemIndex item) {
-  return ReasonFor(recommender, query, item,
-                   [&] { return recommender.model().Explain(query, item); });
+absl::StatusOr<Ranking> Trending(const Recommender& recommender, const Query& query) {
+  const Artifacts& artifacts = recommender.version().artifacts;
+  return Commonest(artifacts.trending.empty() ? artifacts.popular : artifacts.trending,
+                   recommender.inventory(), query);
 }
 
-Reason ExplainPopular(const Recommender& recommender, const Query& /*query*/, ItemIndex item) {
-  return {recommender.inventory().IsNew(item) ? v1::REASON_NEW_PRODUCT : v1::REASON_POPULAR};
+absl::StatusOr<Ranking> Similar(const Recommender& recommender, const Query& query) {
+  return query.session.empty() ? Ranking() : FindSimilar(recommender, query);
+}
+
+// The tables know nothing of a new product, but the next source does, by its attributes.
+template <Objective kObjective>
+absl::StatusOr<Ranking> FromShop(const Recommender& recommender, const Query& query) {
+  const bool is_all_new =
+      !query.session.empty() && recommender.inventory().IsNew(std::ranges::min(query.session));
+  if (kObjective == Objective::kBoughtTogether && (is_all_new || !recommender.shop().has_tables()))
+    return Ranking();
+  return recommender.shop().Recommend(kObjective, query);
 }
 
 }  // namespace
 
 const ItemSource kColdStartSource = {FillFromNeighbours, ExplainNeighbour, v1::SOURCE_MODEL};
 const ItemSource kModelSource = {FillFromModel, ExplainByModel, v1::SOURCE_MODEL};
-const ItemSource kPopularSource = {FillFromPopular, ExplainPopular, v1::SOURCE_POPULAR};
+const ItemSource kSimilarSource = {FillEach<Similar>, ExplainByModel, v1::SOURCE_MODEL};
+const ItemSource kPurchaseSource = {FillEach<FromShop<Objective::kPurchase>>, ExplainByShop,
+                                    v1::SOURCE_MODEL};
+const ItemSource kTogetherSource = {FillEach<FromShop<Objective::kBoughtTogether>>, ExplainByShop,
+                                    v1::SOURCE_MODEL};
+const ItemSource kBuyAgainSource = {FillEach<FromShop<Objective::kBuyAgain>>, ExplainByShop,
+                                    v1::SOURCE_MODEL};
+const ItemSource kPopularSource = {FillEach<Popular>, ExplainPopular, v1::SOURCE_POPULAR};
+const ItemSource kTrendingSource = {FillEach<Trending>, ExplainPopular, v1::SOURCE_POPULAR};
 
 }  // namespace spare

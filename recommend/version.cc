@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "models/popularity.h"
+#include "models/trending.h"
 
 namespace spare {
 
@@ -12,6 +13,8 @@ Version Version::Of(std::string_view model, Artifacts artifacts, const Catalog& 
   version.training.set_model(model);
   if (version.artifacts.popular.empty())
     version.artifacts.popular = RankByPopularity(history, kPopularRecency);
+  if (!history.view(0).times.empty())
+    version.artifacts.trending = RankByTrend(history, history.items());
   std::vector<ItemIndex> known(history.items());
   std::iota(known.begin(), known.end(), 0);
   version.items = catalog.Select(known);

@@ -29,7 +29,8 @@ struct Version {
   CatalogSnapshot::Shared snapshot;
 
   Artifacts artifacts;
-  Sessions sessions;  // Only the items of those that it learned from. Serving does not need them.
+  Sessions sessions;  // Only the items and types of those that it learned from. Serving does not
+                      // need them.
   store::v1::SelfTest self_test;
 };
 

@@ -19,6 +19,10 @@ constexpr std::string_view kItemStatistics =
     "events:f32 log_events:f32 log_sessions:f32 log_season_sessions:f32 log_recent_sessions:f32 "
     "log_latest_sessions:f32 return_rate:f32 stay_rate:f32 entry_rate:f32 exit_rate:f32 "
     "first_seen:f32 last_seen:f32";
+constexpr std::string_view kOrderStatistics =
+    "orders:f32 sessions:f32 log_share:f32 log_season_share:f32 log_recent_share:f32 "
+    "log_latest_share:f32 log_season_views:f32 log_latest_views:f32 reorder_rate:f32 "
+    "log_order_size:f32 log_days_known:f32 log_days_unsold:f32 category:i32";
 
 template <typename Record>
 constexpr bool Describes(std::string_view fields) {
@@ -26,6 +30,7 @@ constexpr bool Describes(std::string_view fields) {
 }
 static_assert(Describes<ScoredItem>(kScoredItem) && Describes<Link>(kLink) &&
               Describes<Neighbour>(kNeighbour) && Describes<ItemStatistics>(kItemStatistics) &&
+              Describes<OrderStatistics>(kOrderStatistics) &&
               Describes<SessionKnnArtifacts::Appearance>(kAppearance));
 
 ItemVectors LoadVectors(const std::string& name, Component& from) {
@@ -78,13 +83,14 @@ void Load(Component& from, ClusterIndex& index) {
            static_cast<size_t>(from.LoadNumber("probes"))};
 }
 
-void Save(const ItemGraph& graph, Component& to) {
-  to.PutRows("links", kLink, graph.links());
-  to.PutRows("neighbours", kNeighbour, graph.neighbours());
+void Save(const ItemGraph& graph, Component& to, const std::string& prefix = "") {
+  to.PutRows(prefix + "links", kLink, graph.links());
+  to.PutRows(prefix + "neighbours", kNeighbour, graph.neighbours());
 }
 
-void Load(Component& from, ItemGraph& graph) {
-  graph = {from.LoadRows<Link>("links", kLink), from.LoadRows<Neighbour>("neighbours", kNeighbour)};
+void Load(Component& from, ItemGraph& graph, const std::string& prefix = "") {
+  graph = {from.LoadRows<Link>(prefix + "links", kLink),
+           from.LoadRows<Neighbour>(prefix + "neighbours", kNeighbour)};
 }
 
 void Save(const RankerArtifacts& ranker, Component& to) {
@@ -124,16 +130,45 @@ void Load(Component& from, SessionKnnArtifacts& knn) {
          static_cast<float>(from.LoadNumber("closeness"))};
 }
 
+void Save(const ShopTables& tables, Component& to) {
+  to.attributes["orders"] = tables.order_kind == OrderKind::kCarts ? "carts" : "purchases";
+  to.SetNumber("has_only_orders", tables.has_only_orders ? 1 : 0);
+  to.Put("order_statistics", kOrderStatistics, tables.items);
+  to.Put("best_sellers", kScoredItem, tables.best_sellers);
+  for (const auto& [prefix, relation] :
+       {std::pair("bought_", &tables.bought), {"viewed_", &tables.viewed}}) {
+    Save(relation->graph, to, prefix);
+    to.PutRows(absl::StrCat(prefix, "weights"), kScoredItem, relation->weights);
+  }
+}
+
+void Load(Component& from, ShopTables& tables) {
+  tables.order_kind =
+      from.attributes["orders"] == "carts" ? OrderKind::kCarts : OrderKind::kPurchases;
+  tables.has_only_orders = from.LoadNumber("has_only_orders") != 0;
+  tables.items = from.Load<OrderStatistics>("order_statistics", kOrderStatistics);
+  tables.best_sellers = from.Load<ScoredItem>("best_sellers", kScoredItem);
+  for (const auto& [prefix, relation] :
+       {std::pair("bought_", &tables.bought), {"viewed_", &tables.viewed}}) {
+    Load(from, relation->graph, prefix);
+    relation->weights = from.LoadRows<ScoredItem>(absl::StrCat(prefix, "weights"), kScoredItem);
+  }
+}
+
 // Calls `visit(name, part)` for each optional part of `artifacts`. A new member of Artifacts stops
 // this from compiling until it is named here.
 void ForEachPart(auto& artifacts, const auto& visit) {
-  auto& [retriever, graph, ranker, item_knn, session_knn, popular] = artifacts;
+  auto& [retriever, graph, ranker, item_knn, session_knn, popular, trending, shop] = artifacts;
   visit("retriever", retriever);
   if (retriever) visit("index", retriever->index);
   visit("graph", graph);
   visit("ranker", ranker);
   visit("item_knn", item_knn);
   visit("session_knn", session_knn);
+  visit("shop", shop.tables);
+  visit("purchase_ranker", shop.rankers[static_cast<size_t>(Objective::kPurchase)]);
+  visit("bought_together_ranker", shop.rankers[static_cast<size_t>(Objective::kBoughtTogether)]);
+  visit("buy_again_ranker", shop.rankers[static_cast<size_t>(Objective::kBuyAgain)]);
 }
 
 }  // namespace
@@ -145,6 +180,8 @@ absl::StatusOr<Components> ToComponents(const Version& version) {
     if (version.snapshot != nullptr) Save(*version.snapshot, all["snapshot"]);
     all["popularity"].Put("recent", kScoredItem, version.artifacts.popular);
     all["popularity"].Put("long_term", "f32", version.long_term_popularity);
+    all["popularity"].Put("trending", kScoredItem, version.artifacts.trending);
+    all["sessions"].Put("types", "u8", version.sessions.types());
     all["sessions"].PutRows("items", "i32", version.sessions.items());
     SaveMessage("cases", version.self_test, all["self_test"]);
     ForEachPart(version.artifacts, [&](const char* name, const auto& part) {
@@ -171,9 +208,16 @@ absl::StatusOr<Version> ReadVersion(const Store& store, std::string_view name,
   if (wanted("popularity")) {
     version.artifacts.popular = all["popularity"].Load<ScoredItem>("recent", kScoredItem);
     version.long_term_popularity = all["popularity"].Load<float>("long_term", "f32");
+    if (all["popularity"].tensors.contains("trending"))
+      version.artifacts.trending = all["popularity"].Load<ScoredItem>("trending", kScoredItem);
   }
-  if (wanted("sessions"))
-    version.sessions = Sessions(all["sessions"].LoadRows<ItemIndex>("items", "i32"));
+  if (wanted("sessions")) {
+    Component& sessions = all["sessions"];
+    version.sessions =
+        Sessions(sessions.LoadRows<ItemIndex>("items", "i32"),
+                 sessions.tensors.contains("types") ? sessions.Load<EventType>("types", "u8")
+                                                    : std::vector<EventType>());
+  }
   if (wanted("self_test")) LoadMessage("cases", all["self_test"], version.self_test);
   ForEachPart(version.artifacts, [&](const char* component, auto& part) {
     if (all.contains(component)) Load(all[component], part.emplace());

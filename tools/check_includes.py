@@ -18,7 +18,7 @@ LAYERS = [
     ["models/"],
     ["models/nn/", "models/training/layers/"],
     ["models/training/"],
-    ["models/baselines/", "models/spare/", "models/srgnn/"],
+    ["models/baselines/", "models/spare/", "models/srgnn/", "models/shop/"],
     ["models/registry"],
     ["recommend/"],
     ["eval/", "server/runtime/", "cli/client/"],

@@ -29,6 +29,9 @@ class Gate {
   // that the current version has learned from, so that the new model knows all that it did.
   size_t SessionsToHoldOut(size_t most) const;
 
+  // Null if the store has no current version, or it cannot be read.
+  const store::v1::Training* current() const { return recent_.empty() ? nullptr : recent_.data(); }
+
   // `training` describes the log. `validation` is the new model and then the baselines on
   // `evaluation_set`, or empty.
   store::v1::Verdict Judge(const store::v1::Training& training, const EvaluationSet& evaluation_set,

@@ -11,9 +11,11 @@
 #include "models/nn/index_tuning.h"
 #include "recommend/recommender.h"
 #include "recommend/self_test.h"
+#include "recommend/strategies.h"
 #include "trainer/curve_recorder.h"
 #include "trainer/gate.h"
 #include "trainer/log_checks.h"
+#include "trainer/strategy_training.h"
 
 namespace spare {
 namespace {
@@ -21,17 +23,19 @@ namespace {
 constexpr size_t kMaxValidationTargets = 50;  // From each session.
 constexpr std::array kCutoffs = {10, 20};
 
-// The model, and then the baselines.
+// The model, and then the baselines. `tasks` gets the other strategies that rest on it.
 absl::StatusOr<std::vector<Evaluation>> Validate(const EventLog& log, const History& older,
                                                  const EvaluationSet& evaluation_set,
                                                  const Architecture& architecture,
-                                                 Artifacts artifacts,
-                                                 const LearnerOptions& options) {
+                                                 Artifacts artifacts, const LearnerOptions& options,
+                                                 std::vector<TaskResult>& tasks) {
   auto version = std::make_shared<Version>(
       Version::Of(architecture.name, std::move(artifacts), log.catalog, older));
   SPARE_ASSIGN_OR_RETURN(auto model, Recommender::Make(std::move(version), options.device));
-  SPARE_ASSIGN_OR_RETURN(Evaluation own, Evaluate(SystemOf(std::move(model)), evaluation_set,
-                                                  kCutoffs, options.threads));
+  const SystemUnderTest system = SystemOf(std::move(model));
+  SPARE_ASSIGN_OR_RETURN(Evaluation own,
+                         Evaluate(system, evaluation_set, kCutoffs, options.threads));
+  SPARE_ASSIGN_OR_RETURN(tasks, ValidateViews(log, older, system, options.threads));
 
   SPARE_ASSIGN_OR_RETURN(std::vector<Evaluation> all,
                          EvaluateBaselines(log.catalog, older, architecture.name, evaluation_set,
@@ -55,7 +59,8 @@ absl::StatusOr<Recommender::Shared> MakeVersion(const EventLog& log,
   const auto version = std::make_shared<Version>(
       Version::Of(architecture.name, std::move(artifacts),
                   log.snapshot == nullptr ? log.catalog : log.as_logged, history));
-  version->sessions = Sessions(log.sessions.items());
+  version->sessions =
+      Sessions(log.sessions.items(), {log.sessions.types().begin(), log.sessions.types().end()});
   version->snapshot = log.snapshot;
   return Recommender::Make(version, Device::kCpu, [&](const Recommender& made) {
     SPARE_ASSIGN_OR_RETURN(version->self_test, RecordSelfTest(made, history));
@@ -104,7 +109,7 @@ absl::StatusOr<Trained> TrainAndPublish(const EventLog& log, const Architecture&
   store::v1::Training& training = trained.training;
   Describe(log, architecture, options, training);
   CurveRecorder recorder(progress, training);
-  const std::unique_ptr<Learner> learner = architecture.make_learner(options);
+  std::unique_ptr<Learner> learner = architecture.make_learner(options);
 
   const History older(log.sessions, log.sessions.size() - trained.validation_sessions);
   const EvaluationSet evaluation_set(log.catalog, log.sessions, older.size(),
@@ -112,15 +117,26 @@ absl::StatusOr<Trained> TrainAndPublish(const EventLog& log, const Architecture&
   if (trained.validation_sessions > 0) {
     SPARE_ASSIGN_OR_RETURN(Artifacts early, learner->Learn(older, recorder));
     SPARE_ASSIGN_OR_RETURN(trained.validation, Validate(log, older, evaluation_set, architecture,
-                                                        std::move(early), options));
+                                                        std::move(early), options, trained.tasks));
     for (const Evaluation& evaluation : trained.validation)
       *training.add_held_out() = ToHeldOut(evaluation);
   }
   *training.mutable_verdict() = gate.Judge(training, evaluation_set, trained.validation, options);
   SPARE_ASSIGN_OR_RETURN(Artifacts artifacts, learner->Learn(History(log.sessions), recorder));
+  learner.reset();
+
+  SPARE_ASSIGN_OR_RETURN(TrainedShop shop,
+                         TrainShop(log, options, job.validation_sessions, recorder));
+  artifacts.shop = std::move(shop.artifacts);
+  training.set_orders(shop.orders);
+  trained.tasks.insert(trained.tasks.begin(), shop.validation.begin(), shop.validation.end());
+  JudgeStrategies(trained.tasks, gate.current(), training);
+
   SPARE_ASSIGN_OR_RETURN(
       const Recommender::Shared served,
       MakeVersion(log, architecture, std::move(artifacts), options, job, training));
+  for (v1::StrategyInfo& info : *training.mutable_strategies())
+    info.set_fallback(FallbackOf(info.strategy(), served->version().artifacts));
   if (!trained.validation.empty()) {
     SPARE_RETURN_IF_ERROR(JudgePublished(served, evaluation_set, trained.validation.front(),
                                          options.threads, *training.mutable_verdict()));

@@ -8,6 +8,7 @@
 #include "core/progress.h"
 #include "data/logs/event_log.h"
 #include "eval/evaluate.h"
+#include "eval/strategy_evaluation.h"
 #include "models/model.h"
 #include "spare/store/v1/version.pb.h"
 #include "storage/versions/store.h"
@@ -38,6 +39,7 @@ struct Trained {
   // those. Empty if the log is too small to hold any back.
   size_t validation_sessions = 0;
   std::vector<Evaluation> validation;
+  std::vector<TaskResult> tasks;  // The same for the other strategies.
 };
 
 // Trains a model on all but the newest sessions of `log`, validates it on those, lets it take them

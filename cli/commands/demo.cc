@@ -11,6 +11,7 @@
 #include "cli/output/output.h"
 #include "cli/output/progress.h"
 #include "core/status.h"
+#include "data/feeds/log_items.h"
 #include "data/generated_shop.h"
 #include "eval/presentation.h"
 #include "models/registry.h"
@@ -24,6 +25,35 @@ namespace {
 constexpr char kPage[] =
 #include "cli/commands/demo_page.html.inc"
     ;
+
+// One page of the shop, for a shopper who has done one thing with each of some products.
+struct Scene {
+  std::string_view title;
+  v1::Strategy strategy;
+  v1::EventType type;
+  std::vector<std::string> products;
+};
+
+std::vector<Scene> Scenes() {
+  return {{"Next, after viewing",
+           v1::STRATEGY_NEXT,
+           v1::EVENT_TYPE_VIEW,
+           {"Fellmark Classic Tent", "Fellmark Classic Sleeping Bag"}},
+          {"Similar to", v1::STRATEGY_SIMILAR, v1::EVENT_TYPE_VIEW, {"Fellmark Classic Tent"}},
+          {"Bought together, for a cart with",
+           v1::STRATEGY_BOUGHT_TOGETHER,
+           v1::EVENT_TYPE_ADD_TO_CART,
+           {"Fellmark Classic Tent", "Fellmark Classic Sleeping Bag"}},
+          {"Likely to be bought, after viewing",
+           v1::STRATEGY_PURCHASE,
+           v1::EVENT_TYPE_VIEW,
+           {"Kestra Plus Trail Shoes"}},
+          {"Buy again, for a customer who once bought",
+           v1::STRATEGY_BUY_AGAIN,
+           v1::EVENT_TYPE_PURCHASE,
+           {"Mokko Elite Espresso Machine", "Mokko Classic Coffee Beans"}},
+          {"Trending, for anyone", v1::STRATEGY_TRENDING, v1::EVENT_TYPE_VIEW, {}}};
+}
 
 class Demo : public Command {
  public:
@@ -44,7 +74,8 @@ class Demo : public Command {
     if (!token_file_.empty()) {
       SPARE_ASSIGN_OR_RETURN(options_.admin_token, ReadToken(token_file_));
     }
-    shop_ = GenerateShop({});
+    shop_ = GenerateShop({.sells = true});
+    UseSnapshot(std::make_shared<CatalogSnapshot>(GenerateCatalog(shop_)), shop_);
     std::cout << absl::StreamFormat(
                      "This shop and its shoppers are generated: %d products, %d sessions.\n\n",
                      shop_.catalog.size(), shop_.sessions.size())
@@ -66,9 +97,7 @@ class Demo : public Command {
                            {"/products.json", {"application/json", Products().dump()}}};
     SPARE_ASSIGN_OR_RETURN(const auto server, Server::Start(options_));
     const Client client(server->addresses().listen);
-    SPARE_RETURN_IF_ERROR(Show(client, {"Fellmark Classic Tent", "Fellmark Classic Sleeping Bag"}));
-    SPARE_RETURN_IF_ERROR(Show(client, {"Mokko Elite Espresso Machine"}));
-    SPARE_RETURN_IF_ERROR(Show(client, {}));
+    for (const Scene& scene : Scenes()) SPARE_RETURN_IF_ERROR(Show(client, scene));
 
     std::cout
         << (once_ ? "\nWithout --once it keeps serving, with a page to click through the shop, and "
@@ -96,7 +125,8 @@ class Demo : public Command {
         TrainAndPublish(shop_, architecture, {settings, 1, options_.threads, options_.device},
                         Store(options_.store), *MakeConsoleProgress()));
     std::cout << "\nOn the newest sessions, before it learned from them (%):\n\n"
-              << ComparisonTable(trained.validation, 10);
+              << ComparisonTable(trained.validation, 10) << "\n"
+              << RecallTable(trained.tasks);
     return absl::OkStatus();
   }
 
@@ -107,26 +137,38 @@ class Demo : public Command {
       for (const auto& [name, values] : shop_.catalog.attributes()) product[name] = values[item];
       products.push_back(product);
     }
+    const CatalogSnapshot& snapshot = *shop_.snapshot;
+    for (ItemIndex row = 0; row < snapshot.items.size(); ++row) {
+      if (snapshot.ParentOf(row) == kNoParent) continue;
+      products[snapshot.ParentOf(row)]["variants"].push_back(
+          {{"id", snapshot.items.id(row)},
+           {"size", snapshot.items.FindAttribute("size")->values[row]},
+           {"available", !snapshot.items.unavailable().Contains(row)}});
+    }
     return products;
   }
 
-  absl::Status Show(const Client& client, const std::vector<std::string>& viewed) const {
+  absl::Status Show(const Client& client, const Scene& scene) const {
     const std::vector<std::string>& names = shop_.catalog.FindAttribute("name")->values;
     const std::vector<std::string> attributes = {"name", "price"};
     v1::RecommendRequest request;
     request.set_k(5);
+    request.set_strategy(scene.strategy);
     request.set_explain(true);
     request.mutable_return_attributes()->Assign(attributes.begin(), attributes.end());
     std::string story;
-    for (const std::string& name : viewed) {
+    for (const std::string& name : scene.products) {
       const auto item = static_cast<ItemIndex>(std::ranges::find(names, name) - names.begin());
       if (item == names.size()) return absl::InternalError("the generated shop has no " + name);
-      request.mutable_session()->add_events()->set_item_id(shop_.catalog.id(item));
-      absl::StrAppend(&story, story.empty() ? "" : ", then ", "the ", name);
+      v1::Event& event = scene.strategy == v1::STRATEGY_BUY_AGAIN
+                             ? *request.add_history()
+                             : *request.mutable_session()->add_events();
+      event.set_item_id(shop_.catalog.id(item));
+      event.set_type(scene.type);
+      absl::StrAppend(&story, story.empty() ? " the " : " and the ", name);
     }
     SPARE_ASSIGN_OR_RETURN(const v1::RecommendResponse reply, client.Recommend(request));
-    std::cout << "\nFor a shopper who has viewed " << (viewed.empty() ? "nothing yet" : story)
-              << ":\n";
+    std::cout << "\n" << scene.title << story << ":\n";
     PrintItems(reply, attributes, [&](const std::string& id) {
       const std::optional<ItemIndex> item = shop_.catalog.Find(id);
       return item ? names[*item] : id;

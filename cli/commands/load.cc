@@ -13,6 +13,7 @@
 #include "cli/output/output.h"
 #include "core/status.h"
 #include "eval/evaluate.h"
+#include "eval/strategy_evaluation.h"
 #include "nlohmann/json.hpp"
 
 namespace spare {
@@ -48,13 +49,18 @@ class Load : public Command {
     constexpr size_t kDistinct = 20000;
     std::vector<v1::RecommendRequest> requests(
         std::min(kDistinct, static_cast<size_t>(options_.rate) * options_.seconds), shape);
-    std::mt19937_64 random(1);
-    for (v1::RecommendRequest& request : requests)
-      *request.mutable_session() =
-          evaluation_set
-              .Request(
-                  evaluation_set.examples()[random() % evaluation_set.examples().size()].prefix, 0)
-              .session();
+    std::mt19937 random(1);
+    const OrderLog orders(log.sessions, KindFor(shape.strategy(), log.sessions));
+    const std::vector<Task> tasks = TasksOf(shape.strategy());
+    for (v1::RecommendRequest& request : requests) {
+      std::optional<ShopExample> example;
+      for (int tries = 0; tries < 100 && !example && !tasks.empty(); ++tries)
+        example = orders.Example(tasks.front().kind,
+                                 orders.ordering()[random() % orders.ordering().size()], random);
+      const auto examples = evaluation_set.examples();
+      example ? SetShopper(*example, log.catalog, request)
+              : request.MergeFrom(evaluation_set.Request(examples[random() % examples.size()], 0));
+    }
 
     options_.deadline = absl::Milliseconds(deadline_ms_);
     SPARE_ASSIGN_OR_RETURN(const LoadResult result, GenerateLoad(*client, requests, options_));

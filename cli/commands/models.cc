@@ -114,7 +114,7 @@ class Show : public Command {
         {"index", IndexText(training)},
         {"size", absl::StrFormat("%.1f MB", bytes / 1e6)},
     });
-    std::cout << "\n" << VerdictText(training.verdict());
+    std::cout << "\n" << VerdictText(training.verdict()) << FallbacksText(training);
     if (training.held_out().empty()) return absl::OkStatus();
 
     Table table = {{}, {"held out, %", "hit rate@20", "MRR@20", "discovery hit rate@20"}};

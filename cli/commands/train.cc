@@ -16,6 +16,7 @@
 #include "eval/presentation.h"
 #include "models/registry.h"
 #include "nlohmann/json.hpp"
+#include "recommend/strategies.h"
 #include "trainer/gate.h"
 #include "trainer/job.h"
 #include "trainer/job_metrics.h"
@@ -138,6 +139,12 @@ class Train : public Command {
                    {"held_out", Json::array()}};
       for (const Evaluation& evaluation : trained.validation)
         json["held_out"].push_back(ToJson(evaluation));
+      json["tasks"] = Json::array();
+      for (const TaskResult& result : trained.tasks) json["tasks"].push_back(ToJson(result));
+      json["fallbacks"] = Json::object();
+      for (const v1::StrategyInfo& info : training.strategies()) {
+        if (!info.fallback().empty()) json["fallbacks"][NameOf(info.strategy())] = info.fallback();
+      }
       PrintJson(json);
       return;
     }
@@ -146,7 +153,7 @@ class Train : public Command {
                                     training.model(), training.items(), training.seconds(),
                                     training.device() == "cpu" ? "CPU" : "GPU");
     if (training.has_index()) std::cout << "Index: " << IndexText(training) << ".\n";
-    std::cout << VerdictText(training.verdict()) << "\n";
+    std::cout << VerdictText(training.verdict()) << FallbacksText(training) << "\n";
     if (trained.validation.empty()) {
       std::cout << "No sessions were held out for validation.\n";
       return;
@@ -154,6 +161,7 @@ class Train : public Command {
     std::cout << absl::StreamFormat(
         "On the newest %d sessions, before it learned from them (%%, with 95%% intervals):\n\n%s",
         trained.validation_sessions, ComparisonTable(trained.validation, 20));
+    if (!trained.tasks.empty()) std::cout << "\n" << RecallTable(trained.tasks);
   }
 
   LogFlags log_;

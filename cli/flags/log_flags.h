@@ -25,6 +25,12 @@ class LogFlags {
   // With `has_snapshot`, as with --items, no item is discontinued for being unseen.
   absl::StatusOr<EventLog> Read(int threads, bool has_snapshot = false) const;
 
+  // As LogOptions::as_shoppers says.
+  absl::StatusOr<EventLog> ReadShoppers(int threads) {
+    options_.as_shoppers = true;
+    return Read(threads);
+  }
+
   // Reads --items, and checks it against `log`. Either pointer may be null.
   absl::StatusOr<ItemFeed> ReadItems(const EventLog* log, const CatalogSnapshot* previous) const;
 

@@ -4,6 +4,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/strip.h"
+#include "cli/flags/shared_flags.h"
 #include "core/catalog.h"
 #include "core/status.h"
 #include "core/text.h"
@@ -47,12 +48,17 @@ absl::StatusOr<v1::Condition> ParseCondition(std::string_view flag, std::string_
 std::vector<Flag> RequestFlags::With(std::vector<Flag> others) {
   others.insert(
       others.end(),
-      {{.names = "-k,--k", .value = &k_, .help = "How many items to recommend", .max = kMaxK},
+      {StrategyFlag(strategy_),
+       {.names = "-k,--k", .value = &k_, .help = "How many items to recommend", .max = kMaxK},
        {"--include-session-items", &include_session_items_, "Allow the session's own items"},
        {"--exclude", &excluded_, "Leave this item out. This and the next three may be repeated"},
        {"--where", &conditions_, "Only items with brand=a|b, brand!=a, price>=10 or price<=50"},
        {"--cap", &caps_, "At most so many for each value, as in brand=2"},
        {"--boost", &boosts_, "Multiply the odds under a condition, as in brand=a:1.5"},
+       {.names = "--revenue-weight",
+        .value = &revenue_weight_,
+        .help = "From 0 to 1: how far to favour dearer items",
+        .max = 1},
        {"--routing-key", &routing_key_,
         "Chooses between a server's current version and its canary"}});
   return others;
@@ -64,6 +70,9 @@ absl::StatusOr<v1::RecommendRequest> RequestFlags::Request() const {
       return BadInput(Quoted(*bad), " is not UTF-8");
   }
   v1::RecommendRequest request;
+  SPARE_ASSIGN_OR_RETURN(const v1::Strategy strategy, ChooseStrategy(strategy_));
+  if (strategy != v1::STRATEGY_NEXT) request.set_strategy(strategy);
+  request.set_revenue_weight(revenue_weight_);
   request.set_k(k_);
   request.set_include_session_items(include_session_items_);
   request.set_routing_key(routing_key_);

@@ -9,7 +9,7 @@
 
 namespace spare {
 
-// The flags that shape a request: its length and its rules.
+// The flags that shape a request: its strategy, its length and its rules.
 class RequestFlags {
  public:
   // Returns `others`, then these flags.
@@ -19,6 +19,8 @@ class RequestFlags {
   absl::StatusOr<v1::RecommendRequest> Request() const;
 
  private:
+  std::string strategy_;
+  double revenue_weight_ = 0;
   int k_ = kDefaultK;
   bool include_session_items_ = false;
   std::vector<std::string> excluded_;

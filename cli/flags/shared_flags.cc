@@ -3,6 +3,7 @@
 #include "absl/strings/ascii.h"
 #include "core/status.h"
 #include "core/text.h"
+#include "recommend/strategies.h"
 #include "storage/versions/files.h"
 
 namespace spare {
@@ -67,6 +68,18 @@ absl::StatusOr<std::string> ReadToken(const std::string& path) {
 absl::StatusOr<std::string> VersionOrCurrent(const Store& store, const std::string& version) {
   if (version.empty()) return store.Current();
   return version;
+}
+
+Flag StrategyFlag(std::string& name) {
+  name = "next";
+  return {"--strategy", &name, "next, purchase, similar, bought_together, buy_again or trending"};
+}
+
+absl::StatusOr<v1::Strategy> ChooseStrategy(std::string_view name) {
+  if (const std::optional<v1::Strategy> strategy = ParseStrategy(name)) return *strategy;
+  return BadInput(
+      "--strategy must be next, purchase, similar, bought_together, buy_again or trending, not ",
+      Quoted(name));
 }
 
 }  // namespace spare

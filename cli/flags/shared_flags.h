@@ -5,6 +5,7 @@
 #include "absl/status/statusor.h"
 #include "cli/flags/flag.h"
 #include "core/threads.h"
+#include "spare/v1/recommender.pb.h"
 #include "storage/state/item_store.h"
 #include "storage/versions/store.h"
 
@@ -26,5 +27,8 @@ absl::StatusOr<std::string> ReadToken(const std::string& path);
 
 // `version` if it is not empty, or else the store's current one.
 absl::StatusOr<std::string> VersionOrCurrent(const Store& store, const std::string& version);
+
+Flag StrategyFlag(std::string& name);
+absl::StatusOr<v1::Strategy> ChooseStrategy(std::string_view name);
 
 }  // namespace spare

@@ -11,6 +11,7 @@
 #include "eval/presentation.h"
 #include "google/protobuf/json/json.h"
 #include "nlohmann/json.hpp"
+#include "recommend/strategies.h"
 
 namespace spare {
 namespace {
@@ -69,6 +70,16 @@ void PrintItems(const v1::RecommendResponse& reply, std::span<const std::string>
     }
   }
   PrintColumns(rows);
+}
+
+std::string FallbacksText(const store::v1::Training& training) {
+  std::string text;
+  for (const v1::StrategyInfo& info : training.strategies()) {
+    if (!info.fallback().empty())
+      absl::StrAppendFormat(&text, "  %-17s%s\n", NameOf(info.strategy()),
+                            Printable(info.fallback()));
+  }
+  return text.empty() ? "" : "Some strategies lack data:\n" + text;
 }
 
 std::string IndexText(const store::v1::Training& training) {

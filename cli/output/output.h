@@ -25,6 +25,9 @@ void PrintColumns(std::span<const std::vector<std::string>> rows);
 void PrintItems(const v1::RecommendResponse& reply, std::span<const std::string> attributes,
                 const std::function<std::string(const std::string&)>& name);
 
+// A line for each strategy that lacks some of the data that it needs.
+std::string FallbacksText(const store::v1::Training& training);
+
 std::string IndexText(const store::v1::Training& training);
 
 }  // namespace spare

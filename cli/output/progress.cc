@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <cmath>
 #include <cstdint>
 #include <iostream>
 #include <optional>
@@ -36,13 +37,15 @@ class ConsoleProgress : public Progress {
     const size_t updates = bar_ ? 100 : 5;
     if (done_ * updates / steps_ == shown_ * updates / steps_) return;
     const std::string mean =
-        absl::StrFormat("loss %.3f", loss_ / static_cast<double>(done_ - shown_));
+        std::isnan(loss_)
+            ? ""
+            : absl::StrFormat("loss %.3f  ", loss_ / static_cast<double>(done_ - shown_));
     const size_t percent = 100 * done_ / steps_;
     if (bar_) {
       bar_->set_option(indicators::option::PostfixText{mean});
       bar_->set_progress(percent);
     } else {
-      std::cerr << absl::StreamFormat("%-12s%3d%%  %s  %.1f s\n", phase_, percent, mean,
+      std::cerr << absl::StreamFormat("%-12s%3d%%  %s%.1f s\n", phase_, percent, mean,
                                       absl::ToDoubleSeconds(absl::Now() - start_));
     }
     shown_ = done_;

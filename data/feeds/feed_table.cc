@@ -10,6 +10,7 @@
 #include "data/formats/columns.h"
 #include "data/formats/table.h"
 #include "storage/versions/files.h"
+#include "data/formats/values.h"
 
 namespace spare {
 namespace {
@@ -65,6 +66,23 @@ std::string DigestOf(const FeedTable& table) {
       Sha256(table.text) + Sha256({reinterpret_cast<const char*>(cells.data()), cells.size()});
   for (const std::string& column : table.columns) absl::StrAppend(&digests, "\n", column);
   return Sha256(digests);
+}
+
+// As in a log, a column of ids that all end in ".0" holds whole numbers.
+void DropPointZeros(FeedTable& table) {
+  std::vector<bool> is_whole(table.columns.size());
+  for (size_t column = 0; column < is_whole.size(); ++column) {
+    const std::string name = Simplified(WithoutType(table.columns[column]));
+    is_whole[column] = name.ends_with("id") || name.starts_with("parent") ||
+                       !BestColumns({&table.columns[column], 1}, kItemFileIdRole).empty();
+  }
+  for (const FeedTable::Cell& cell : table.rows.values()) {
+    if (is_whole[cell.column] && WithoutPointZero(table.Text(cell)).size() == cell.size)
+      is_whole[cell.column] = false;
+  }
+  auto [offsets, cells] = std::move(table.rows).Release();
+  for (FeedTable::Cell& cell : cells) cell.size -= is_whole[cell.column] ? 2 : 0;
+  table.rows = {std::move(offsets), std::move(cells)};
 }
 
 void Append(const FeedTable& more, FeedTable& table) {
@@ -123,6 +141,7 @@ absl::StatusOr<FeedFiles> ReadFeedFiles(const std::string& path, const std::stri
     // Some build systems date all their files 0, which stands for "never" here.
     feed.files.push_back({DigestOf(sink.table),
                           std::max<int64_t>(absl::ToUnixNanos(std::min(time, absl::Now())), 1)});
+    DropPointZeros(sink.table);
     const auto same = std::ranges::find(feed.tables, sink.table.columns, &FeedTable::columns);
     same == feed.tables.end() ? feed.tables.push_back(std::move(sink.table))
                               : Append(sink.table, *same);

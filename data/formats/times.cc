@@ -138,18 +138,24 @@ std::optional<int64_t> ParseCompact(Cursor text) {
                 *clock);
 }
 
+constexpr int64_t kLatest = 9'000'000'000'000'000'000;
+
+// Of a Unix time, in nanoseconds.
+int64_t UnitOf(int64_t whole) {
+  int64_t unit = kSecond;
+  for (int64_t limit = kLatest / kSecond; whole >= limit; limit *= 1000) unit /= 1000;
+  return unit;
+}
+
 // In whole numbers, since even a double cannot hold today's time to the nanosecond.
 std::optional<int64_t> ParseUnixTime(Cursor text) {
-  constexpr int64_t kLatest = 9'000'000'000'000'000'000;
   const std::string_view digits = text.Digits();
   const std::string_view fraction = text.OneOf(".,") ? text.Digits() : "";
   int64_t whole = 0;
   if (!text.rest.empty() ||
       std::from_chars(digits.begin(), digits.end(), whole).ec != std::errc() || whole >= kLatest)
     return std::nullopt;
-  int64_t unit = kSecond;
-  for (int64_t limit = kLatest / kSecond; whole >= limit; limit *= 1000) unit /= 1000;
-  return whole * unit + Fraction(fraction, unit);
+  return whole * UnitOf(whole) + Fraction(fraction, UnitOf(whole));
 }
 
 TimeReadings ParseDate(Cursor text) {
@@ -188,6 +194,11 @@ std::optional<int64_t> ParseWithFormat(std::string_view text, std::string_view f
 }  // namespace
 
 TimeReadings ParseEventTime(std::string_view text, std::string_view format) {
+  // Whole Unix times are the commonest by far. These lengths cannot be a compact date's.
+  if (int64_t whole = 0; format.empty() && text.size() > 8 && text.size() < 19 &&
+                         text.size() != 14 && text[0] != '-' &&
+                         std::from_chars(text.begin(), text.end(), whole).ptr == text.end())
+    return Certain(whole * UnitOf(whole));
   text = absl::StripAsciiWhitespace(text);
   if (!format.empty()) return Certain(ParseWithFormat(text, format));
   if (const auto time = ParseCompact({text})) return Certain(time);

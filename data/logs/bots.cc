@@ -99,13 +99,20 @@ class Relations {
       if (rarer.size() > other.size()) std::swap(rarer, other);
       // For two best-sellers, a sample is enough.
       const size_t stride = 1 + rarer.size() / 1000;
-      size_t shared = 0;
-      for (size_t r = 0; r < rarer.size(); r += stride)
-        shared += std::ranges::binary_search(other, rarer[r]) ? stride : 0;
       const double by_chance =
           chance_ * static_cast<double>((rarer.size() - own) * (other.size() - own));
-      visit(std::bit_width(rarer.size() - own),
-            static_cast<double>(shared) > static_cast<double>(own) + 2 * by_chance);
+      const auto enough = static_cast<size_t>(static_cast<double>(own) + 2 * by_chance) + 1;
+      size_t shared = 0;
+      for (size_t r = 0; r < rarer.size() && shared < enough; r += stride) {
+        // It gallops, since the next is usually near.
+        size_t step = 1;
+        for (; step < other.size() && other[step] < rarer[r]; step *= 2)
+          other = other.subspan(step);
+        const auto near = other.first(std::min(step + 1, other.size()));
+        other = other.subspan(std::ranges::lower_bound(near, rarer[r]) - near.begin());
+        shared += !other.empty() && other.front() == rarer[r] ? stride : 0;
+      }
+      visit(std::bit_width(rarer.size() - own), shared >= enough);
     }
   }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <ranges>
 #include <span>
@@ -73,14 +74,21 @@ class Events {
  public:
   static constexpr int kPartBits = 8;
 
-  // Names the event that would be added next for `session`, for operator[].
-  size_t NextPlace(uint64_t session) const {
-    return parts_[PartOf(session)].size() << kPartBits | PartOf(session);
+  // Names the event that comes after `earlier` others in the part of `session`, for operator[].
+  static size_t PlaceOf(uint64_t session, size_t earlier) {
+    return earlier << kPartBits | PartOf(session);
   }
+  static size_t PartOf(uint64_t session) { return session >> (64 - kPartBits); }
 
   Event& operator[](size_t place) { return parts_[place % parts_.size()][place >> kPartBits]; }
 
-  void Add(const Event& event) { parts_[PartOf(event.session)].push_back(event); }
+  // A part grows fourfold, since copying costs more than room that is never touched.
+  void Add(const Event& event) {
+    std::vector<Event>& part = parts_[PartOf(event.session)];
+    if (part.size() == part.capacity()) part.reserve(4 * part.size());
+    part.push_back(event);
+    __builtin_prefetch(part.data() + std::min(part.size() + 2, part.capacity()), /*rw=*/1);
+  }
 
   size_t size() const {
     size_t count = 0;
@@ -92,8 +100,6 @@ class Events {
   std::span<std::vector<Event>> parts() { return parts_; }
 
  private:
-  static size_t PartOf(uint64_t session) { return session >> (64 - kPartBits); }
-
   std::vector<std::vector<Event>> parts_{size_t{1} << kPartBits};
 };
 

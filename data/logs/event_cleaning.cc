@@ -6,6 +6,7 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
+#include "core/memory.h"
 #include "core/text.h"
 #include "core/threads.h"
 #include "data/logs/bots.h"
@@ -61,20 +62,24 @@ void DropDuplicates(Events& events, int threads, Account& account) {
 }
 
 void DropBots(uint64_t gap, size_t items, int threads, Events& events, Account& account) {
-  Sessions sessions;
+  Sessions::Columns columns;
   std::vector<SessionTraits> traits;
   std::vector<Event*> starts;
-  std::vector<ItemIndex> row;
+  const size_t most = events.size() / 2;
+  ReserveTable(events.size(), columns.items);
+  ReserveTable(most, traits);
+  ReserveTable(most, starts);
   for (std::vector<Event>& part : events.parts()) {
     ForEachSession(part, gap, [&](EventRun session) {
       if (session.size() < 2) return;
-      row.clear();
-      for (const Event& event : session) row.push_back(event.item);
-      sessions.Add({row});
+      for (const Event& event : session) columns.items.push_back(event.item);
+      columns.offsets.push_back(columns.items.size());
       traits.push_back(session.size() < kLeastBotEvents ? SessionTraits() : TraitsOf(session));
       starts.push_back(session.data());
     });
   }
+  columns.users.resize(starts.size());
+  const Sessions sessions(std::move(columns));
   const std::vector<Bot> bots = FindBots(sessions, traits, items, threads);
   for (const auto& [s, reason] : bots) {
     const EventRun session(starts[s], sessions[s].size());

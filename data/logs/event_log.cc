@@ -18,38 +18,54 @@ namespace {
 // two, and renumbers the items that are left.
 template <typename Edit>
 void Rewrite(EventLog& log, const Edit& edit) {
-  const Sessions all = std::exchange(log.sessions, {});
+  Sessions::Columns columns = std::move(log.sessions).Release();
+  auto& [offsets, users, items, types, times, details] = columns;
+  const auto for_each_column = [&](const auto& visit) {
+    visit(items);
+    if (!types.empty()) visit(types);
+    if (!times.empty()) visit(times);
+    if (!details.empty()) visit(details);
+  };
+  const std::vector<EventLog::LonePurchase> earlier = std::exchange(log.lone_purchases, {});
+  auto next = earlier.begin();
   std::vector<ItemIndex> new_indexes(log.catalog.size(), -1);
   std::vector<ItemIndex> kept;
   std::vector<size_t> places;
-  std::vector<ItemIndex> items;
-  std::vector<EventType> types;
-  std::vector<int64_t> times;
-  std::vector<EventDetails> details;
-  if (all.size() > 0) log.sessions.Reserve(all.size(), all.events().size(), all.view(0));
-  for (size_t s = 0; s < all.size(); ++s) {
-    const SessionView session = all.view(s);
-    places.resize(session.items.size());
+  size_t count = 0;
+  for (size_t s = 0, begin = 0;; ++s) {
+    for (; next != earlier.end() && next->next_session <= s; ++next)
+      log.lone_purchases.emplace_back(*next).next_session = count;
+    if (s == users.size()) break;
+    const size_t first = std::exchange(begin, offsets[s + 1]);
+    places.resize(begin - first);
     std::iota(places.begin(), places.end(), 0);
-    edit(s, session.items, places);
+    edit(s, Session(items).subspan(first, places.size()), places);
+    if (places.size() == 1 && !types.empty() && types[first + places[0]] == EventType::kPurchase) {
+      const size_t event = first + places[0];
+      log.lone_purchases.push_back(
+          {count, items[event], times.empty() ? 0 : times[event], users[s]});
+    }
     if (places.size() < 2) continue;
-    const auto select = [&](const auto& column, auto& values) {
-      values.resize(column.empty() ? 0 : places.size());
-      for (size_t i = 0; i < values.size(); ++i) values[i] = column[places[i]];
-    };
-    select(session.items, items);
-    select(session.types, types);
-    select(session.times, times);
-    select(session.details, details);
-    for (ItemIndex& item : items) {
+    const size_t to = offsets[count];
+    for_each_column([&](auto& column) {
+      for (size_t i = 0; i < places.size(); ++i) column[to + i] = column[first + places[i]];
+    });
+    for (ItemIndex& item : std::span(items).subspan(to, places.size())) {
       if (new_indexes[item] < 0) {
         new_indexes[item] = static_cast<ItemIndex>(kept.size());
         kept.push_back(item);
       }
       item = new_indexes[item];
     }
-    log.sessions.Add({items, types, times, session.user, details});
+    users[count] = users[s];
+    offsets[++count] = to + places.size();
   }
+  for_each_column([&](auto& column) { column.resize(offsets[count]); });
+  offsets.resize(count + 1);
+  users.resize(count);
+  log.sessions = Sessions(std::move(columns));
+  for (EventLog::LonePurchase& lone : log.lone_purchases) lone.item = new_indexes[lone.item];
+  std::erase_if(log.lone_purchases, [](const auto& lone) { return lone.item < 0; });
   log.catalog = log.catalog.Select(kept);
 }
 
@@ -71,17 +87,21 @@ void DropBots(int threads, EventLog& log) {
 
 void Clean(const LogOptions& options, EventLog& log) {
   std::vector<size_t> counts(log.catalog.size());
-  for (const ItemIndex item : log.sessions.events()) ++counts[item];
+  for (const ItemIndex item : options.min_item_count > 1 ? log.sessions.events() : Session())
+    ++counts[item];
   Rewrite(log, [&](size_t /*session*/, Session items, std::vector<size_t>& places) {
-    log.account.Drop("an item rarer than --min-item-count",
-                     std::erase_if(places, [&](size_t place) {
-                       return counts[items[place]] < options.min_item_count;
-                     }));
+    if (options.min_item_count > 1) {
+      log.account.Drop("an item rarer than --min-item-count",
+                       std::erase_if(places, [&](size_t place) {
+                         return counts[items[place]] < options.min_item_count;
+                       }));
+    }
     if (options.collapse_repeats) {
-      const auto repeats =
-          std::ranges::unique(places, {}, [&](size_t place) { return items[place]; });
+      // The last of a run stays, since it may be the purchase.
+      const auto repeats = std::ranges::unique(places.rbegin(), places.rend(), {},
+                                               [&](size_t place) { return items[place]; });
       log.account.Drop("the item of the event before", repeats.size());
-      places.erase(repeats.begin(), repeats.end());
+      places.erase(places.begin(), places.begin() + std::ssize(repeats));
     }
     if (places.size() == 1) log.account.Drop("no other event in their session", 1);
   });
@@ -123,20 +143,36 @@ void EventLog::Rename(absl::FunctionRef<std::string_view(ItemIndex)> id_of) {
   const Catalog kept = catalog.Select(firsts);
   for (const Catalog::Attribute& attribute : kept.attributes()) renamed.AddAttribute(attribute);
   catalog = std::move(renamed);
-  const Sessions all = std::exchange(sessions, {});
-  std::vector<ItemIndex> items;
-  for (size_t s = 0; s < all.size(); ++s) {
-    SessionView session = all.view(s);
-    items.clear();
-    for (const ItemIndex item : session.items) items.push_back(indexes[item]);
-    session.items = items;
-    sessions.Add(session);
-  }
+  Sessions::Columns columns = std::move(sessions).Release();
+  for (ItemIndex& item : columns.items) item = indexes[item];
+  sessions = Sessions(std::move(columns));
+  for (LonePurchase& lone : lone_purchases) lone.item = indexes[lone.item];
   if (repeats_collapsed) Clean({.collapse_repeats = true}, *this);
+}
+
+std::optional<Sessions> EventLog::WithLonePurchases() const {
+  if (lone_purchases.empty()) return std::nullopt;
+  static constexpr EventType kType = EventType::kPurchase;
+  static constexpr EventDetails kDetails;
+  const SessionView like = sessions.view(0);
+  Sessions all;
+  size_t added = 0;
+  for (const auto& [next_session, item, time, user] : lone_purchases) {
+    while (added < next_session) all.Add(sessions.view(added++));
+    all.Add({{&item, 1},
+             {&kType, 1},
+             {&time, like.times.empty() ? 0U : 1U},
+             user,
+             {&kDetails, like.details.empty() ? 0U : 1U}});
+  }
+  while (added < sessions.size()) all.Add(sessions.view(added++));
+  return all;
 }
 
 void EventLog::KeepNewest(size_t count) {
   const size_t first = sessions.size() - count;
+  std::erase_if(lone_purchases,
+                [&](const LonePurchase& lone) { return lone.next_session < first; });
   Rewrite(*this, [&](size_t session, Session /*items*/, std::vector<size_t>& places) {
     if (session >= first) return;
     account.Drop("a session older than --recent-fraction", places.size());
@@ -164,7 +200,7 @@ absl::StatusOr<EventLog> ReadEventLog(std::span<const std::string> paths,
                            }));
     if (!options.keep_bots) DropBots(options.threads, log);
   }
-  Clean(options, log);
+  if (!options.as_shoppers) Clean(options, log);
   if (log.sessions.size() == 0) return NoSessions(paths, log.account);
   return log;
 }

@@ -18,8 +18,25 @@ namespace spare {
 // Sessions of at least two events, in the order in which they ended. A single event has no next
 // item to learn or to predict. Items are numbered in order of first appearance.
 struct EventLog {
+  // An order of one item, with no other event. It has no next item, but tells what sells.
+  struct LonePurchase {
+    size_t next_session;
+    ItemIndex item;
+    int64_t time;
+    UserHash user;
+  };
+
+  // The ids of sessions and users. See LogOptions::as_shoppers.
+  struct Names {
+    std::vector<uint64_t> session_hashes;                 // By session.
+    absl::flat_hash_map<uint64_t, std::string> sessions;  // By hash.
+    absl::flat_hash_map<UserHash, std::string> users;
+  };
+
   Catalog catalog;
   Sessions sessions;
+  std::vector<LonePurchase> lone_purchases;  // In order, and only of the catalogue's items.
+  Names names;
 
   bool repeats_collapsed = false;
   Account account;
@@ -36,6 +53,9 @@ struct EventLog {
   // Gives each item the id that `id_of` names. Items that get the same id become one, with the
   // first's attributes.
   void Rename(absl::FunctionRef<std::string_view(ItemIndex)> id_of);
+
+  // The sessions with each lone purchase among them as a session, or nothing if there are none.
+  std::optional<Sessions> WithLonePurchases() const;
 
   // Drops all but the newest `count` sessions, and the items that only the others had.
   void KeepNewest(size_t count);

@@ -42,16 +42,17 @@ EventRows::EventRows(const LogOptions& options, GroupingChoice& choice, EventLog
       choice_(choice),
       catalog_(log.catalog),
       account_(log.account),
+      ids_(log.names),
       times_(options.time_format),
-      names_(options) {}
+      names_(options),
+      events_(options.threads) {}
 
 absl::Status EventRows::ReadFile(const std::string& path) {
   choice_.StartFile();
   is_of_orders_ = IsNamedForOrders(path);
   ids_end_in_point_zero_ = true;
   items_before_ = catalog_.size();
-  events_before_.clear();
-  for (const auto& part : events_.parts()) events_before_.push_back(part.size());
+  events_before_.assign(events_.part_sizes().begin(), events_.part_sizes().end());
   return ReadTable(path, {options_.encoding, options_.header, options_.threads}, *this);
 }
 
@@ -209,6 +210,12 @@ bool EventRows::ReadSession(Row row, const Place& place, Event& event) {
   }
   if (layout_.sessions_are_per_visitor && !is_user)
     event.session = Mix(event.session + HashOfId(visitor));
+  if (options_.as_shoppers) {
+    ids_.sessions.try_emplace(event.session, WithoutPointZero(session));
+    ids_.users.try_emplace(event.user, WithoutPointZero(!IsNull(user) ? user
+                                                        : is_user     ? session
+                                                                      : visitor));
+  }
   return true;
 }
 
@@ -234,15 +241,15 @@ bool EventRows::ReadItem(std::string_view id, const Place& place, Event& event) 
     if (WithoutPointZero(id) == id) RestorePointZeros();
     id = WithoutPointZero(id);
   }
-  if (const std::optional<ItemIndex> known = catalog_.Find(id)) {
-    event.item = *known;
+  if (const auto known = items_.find(absl::HashOf(id)); known != items_.end()) {
+    event.item = known->second;
     return true;
   }
   std::string_view fault = FaultOfId(id);
   if (IsRounded(id)) fault = "an id that a spreadsheet has rounded";
   if (layout_.item_is_plural && place.position == 0 && id.find_first_of(",;| [") < id.size())
     fault = "a list of ids in one cell; give each id a row, or export JSON Lines or Parquet";
-  if (fault.empty()) event.item = catalog_.Intern(id);
+  if (fault.empty()) event.item = items_[absl::HashOf(id)] = catalog_.Intern(id);
   if (!fault.empty()) account_.DropUnreadable(fault, place, Quoted(id));
   return fault.empty();
 }
@@ -251,7 +258,7 @@ bool EventRows::ReadItem(std::string_view id, const Place& place, Event& event) 
 void EventRows::RestorePointZeros() {
   ids_end_in_point_zero_ = false;
   for (size_t p = 0; p < events_before_.size(); ++p) {
-    for (Event& event : std::span(events_.parts()[p]).subspan(events_before_[p])) {
+    for (Event& event : std::span(events_.events().parts()[p]).subspan(events_before_[p])) {
       const size_t known = catalog_.size();
       const ItemIndex whole =
           std::exchange(event.item, catalog_.Intern(catalog_.id(event.item) + ".0"));
@@ -322,8 +329,8 @@ absl::StatusOr<Events> EventRows::Finish() {
   SPARE_RETURN_IF_ERROR(
       names_.Finish(are_orders ? EventType::kPurchase : EventType::kView, account_));
   SPARE_RETURN_IF_ERROR(
-      times_.Settle([&](size_t event, int64_t time) { events_[event].time = time; }));
-  return std::move(events_);
+      times_.Settle([&](size_t event, int64_t time) { events_.events()[event].time = time; }));
+  return std::move(events_.events());
 }
 
 }  // namespace spare

@@ -3,11 +3,13 @@
 #include <string>
 #include <vector>
 
+#include "core/memory.h"
 #include "data/formats/table.h"
 #include "data/logs/event.h"
 #include "data/logs/event_layout.h"
 #include "data/logs/event_log.h"
 #include "data/logs/event_types.h"
+#include "data/logs/event_writer.h"
 #include "data/logs/grouping_choice.h"
 #include "data/logs/log_attributes.h"
 #include "data/logs/time_column.h"
@@ -36,7 +38,7 @@ class EventRows : public RowSink {
   bool Wants(size_t column) const override;
   bool NamesItem(size_t column) const override;
   bool ComparesRows() const override { return !options_.keep_duplicates; }
-  void Expect(Row row) const override { catalog_.Prefetch(layout_.item.In(row)); }
+  void Expect(Row row) const override { items_.prefetch(absl::HashOf(layout_.item.In(row))); }
   absl::Status Add(Row row, const Place& place) override;
   absl::Status AddUnreadable(std::string_view reason, std::string_view detail,
                              const Place& place) override;
@@ -65,10 +67,14 @@ class EventRows : public RowSink {
   GroupingChoice& choice_;
   Catalog& catalog_;
   Account& account_;
+  EventLog::Names& ids_;
   TimeColumn times_;
   EventNames names_;
   LogAttributes attributes_;
-  Events events_;
+  EventWriter events_;
+  absl::flat_hash_map<uint64_t, ItemIndex, absl::Hash<uint64_t>, std::equal_to<>,
+                      HugePageAllocator<std::pair<const uint64_t, ItemIndex>>>
+      items_;  // By the id's hash, which is far quicker to look up than the id.
   Form first_;
   absl::Status disagreement_;  // It may go away if the log is read again.
   absl::Status no_item_column_;

@@ -117,7 +117,7 @@ absl::Status SessioniseUntimed(Events events, const EventRows& rows, const LogOp
   log.account.notes.emplace_back(
       "The log has no times, so the sessions are taken to be in the file's order, oldest first.");
   rows.attributes().AddTo(events, log.catalog);
-  SortSessions(events, options.threads, log.account);
+  SortSessions(events, options.threads, log);
   SortUntimedSessions(events);
   if (!options.keep_duplicates) DropDuplicates(events, options.threads, log.account);
   if (!options.keep_bots)
@@ -140,7 +140,7 @@ absl::Status SessioniseTimed(Events events, const EventRows& rows, const LogOpti
     }
   }
   const uint64_t gap = SessionGap(options, rows.sessions_are_users(), account);
-  SortSessions(events, options.threads, account);
+  SortSessions(events, options.threads, log);
   if (!options.keep_duplicates) DropDuplicates(events, options.threads, account);
   if (!options.keep_bots) DropBots(gap, log.catalog.size(), options.threads, events, account);
 

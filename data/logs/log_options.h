@@ -38,6 +38,10 @@ struct LogOptions {
   int min_item_count = 1;
   bool collapse_repeats = false;
 
+  // To make lists for the log's shoppers, and not to learn: every session is kept whole, even one
+  // of a single event, and the log gets its names.
+  bool as_shoppers = false;
+
   bool keep_duplicates = false;
   bool keep_wrong_clocks = false;
   bool keep_bots = false;

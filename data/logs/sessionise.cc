@@ -8,6 +8,7 @@
 #include <tuple>
 
 #include "absl/strings/str_cat.h"
+#include "core/memory.h"
 
 namespace spare {
 namespace {
@@ -67,84 +68,106 @@ void ShuffleTies(EventRun events, const Catalog& catalog) {
   });
 }
 
-// Returns whether the sessions are baskets.
-bool AccountForTies(Events& events, uint64_t gap, Account& account) {
-  size_t followers = 0;
-  size_t unordered = 0;
-  for (const EventRun part : events.parts()) {
-    ForEachSession(part, gap, [&](EventRun session) {
-      followers += session.size() - 1;
-      for (size_t i = 1; i < session.size(); ++i) {
-        if (SameTime(session[i - 1], session[i]))
-          ++(AreTied(session[i - 1], session[i]) ? unordered : account.ties_by_order_column);
-      }
-    });
+// A session, with its events that are no removals.
+struct Found {
+  int64_t end_time;
+  Event* first;
+  uint32_t size;
+  uint32_t steps;
+};
+
+// What one part of the events holds.
+struct Survey {
+  void Add(EventRun session) {
+    constexpr uint64_t kLong = absl::ToInt64Nanoseconds(absl::Hours(48));
+    Found found = {0, session.data(), static_cast<uint32_t>(session.size()), 0};
+    for (const Event* last = nullptr; const Event& event : session) {
+      has_details |= event.only_undoes || event.price != Event::kNoPrice || event.quantity > 0;
+      if (event.only_undoes) continue;
+      if (last != nullptr && SameTime(*last, event))
+        ++(AreTied(*last, event) ? unordered_ties : ordered_ties);
+      last = &event;
+      found.end_time = event.time;
+      ++found.steps;
+    }
+    if (found.steps > 0) sessions.push_back(found);
+    steps += found.steps;
+    if (Between(session.front(), session.back()) > kLong) in_long_sessions += session.size();
   }
-  const bool are_baskets = 2 * unordered > followers;
-  (are_baskets ? account.ties_shuffled : account.ties_by_file) = unordered;
-  if (are_baskets) {
+
+  void Add(const Survey& other) {
+    sessions.insert(sessions.end(), other.sessions.begin(), other.sessions.end());
+    steps += other.steps;
+    ordered_ties += other.ordered_ties;
+    unordered_ties += other.unordered_ties;
+    in_long_sessions += other.in_long_sessions;
+    has_details |= other.has_details;
+  }
+
+  bool AreBaskets() const { return 2 * unordered_ties > steps - sessions.size(); }
+
+  std::vector<Found> sessions;
+  size_t steps = 0;
+  size_t ordered_ties = 0;
+  size_t unordered_ties = 0;
+  size_t in_long_sessions = 0;
+  bool has_details = false;
+};
+
+Survey SurveyOf(Events& events, const SessionOptions& options) {
+  std::vector<Survey> parts(events.parts().size());
+  ParallelFor(parts.size(), options.threads, [&](size_t p, int /*thread*/) {
+    ForEachSession(events.parts()[p], options.gap,
+                   [&](EventRun session) { parts[p].Add(session); });
+  });
+  Survey all;
+  size_t sessions = 0;
+  for (const Survey& part : parts) sessions += part.sessions.size();
+  ReserveTable(sessions, all.sessions);
+  for (const Survey& part : parts) all.Add(part);
+  return all;
+}
+
+void AccountFor(const Survey& survey, size_t events, uint64_t gap, Account& account) {
+  account.Drop("a removal from the cart, which only undoes an addition", events - survey.steps);
+  account.ties_by_order_column = survey.ordered_ties;
+  (survey.AreBaskets() ? account.ties_shuffled : account.ties_by_file) = survey.unordered_ties;
+  if (survey.AreBaskets()) {
     account.notes.emplace_back(
         "Most events tie and nothing orders them, so the sessions are taken as baskets: ties get a "
         "seeded order that the file's cannot affect. If a column orders them, name it with "
         "--order-column.");
   }
-  return are_baskets;
+  if (gap == kNoGap && 5 * survey.in_long_sessions > events) {
+    account.notes.push_back(absl::StrCat(100 * survey.in_long_sessions / events,
+                                         "% of the events are in sessions that last for days. "
+                                         "--session-gap 30m would cut those into visits."));
+  }
 }
 
-struct Found {
-  int64_t end_time;
-  EventRun events;
-};
-
-// Appends runs of events to a log's sessions.
-class Appender {
- public:
-  Appender(bool has_times, bool has_details, const LogAttributes& attributes, Sessions& sessions)
-      : has_times_(has_times),
-        has_details_(has_details),
-        attributes_(attributes),
-        sessions_(sessions) {}
-
-  void Append(EventRun events) {
-    items_.clear();
-    types_.clear();
-    times_.clear();
-    details_.clear();
-    if (!carted_.empty()) carted_.clear();
-    UserHash user = 0;  // The last customer, since a guest may sign in; or else the browser.
-    for (const Event& event : events) {
-      if (event.user != 0 && (event.user & kCustomerBit) >= (user & kCustomerBit))
-        user = event.user;
-      if (event.only_undoes) {
-        if (const auto added = carted_.extract(event.item))
-          details_[added.mapped()].removed_after = items_.size() - added.mapped();
-        continue;
-      }
-      if (has_details_ && event.type == EventType::kAddToCart) carted_[event.item] = items_.size();
-      items_.push_back(event.item);
-      types_.push_back(event.type);
-      if (has_times_) times_.push_back(event.time);
-      if (has_details_) details_.push_back({attributes_.PriceOf(event.price), event.quantity});
+// The columns have room for it.
+void Write(EventRun events, size_t session, const LogAttributes& attributes,
+           Sessions::Columns& to) {
+  absl::flat_hash_map<ItemIndex, size_t> carted;  // The place of each item's last addition.
+  UserHash& user =
+      to.users[session];  // The last customer, since a guest may sign in; or else the browser.
+  for (size_t place = to.offsets[session]; const Event& event : events) {
+    if (event.user != 0 && (event.user & kCustomerBit) >= (user & kCustomerBit)) user = event.user;
+    if (event.only_undoes) {
+      if (const auto added = carted.extract(event.item))
+        to.details[added.mapped()].removed_after = place - added.mapped();
+      continue;
     }
-    const SessionView session = {items_, types_, times_, user, details_};
-    if (sessions_.size() == 0) sessions_.Reserve(expected_sessions, expected_events, session);
-    sessions_.Add(session);
+    to.items[place] = event.item;
+    to.types[place] = event.type;
+    if (!to.times.empty()) to.times[place] = event.time;
+    if (!to.details.empty()) {
+      to.details[place] = {attributes.PriceOf(event.price), event.quantity};
+      if (event.type == EventType::kAddToCart) carted[event.item] = place;
+    }
+    ++place;
   }
-
-  size_t expected_sessions = 0;
-  size_t expected_events = 0;
-
- private:
-  bool has_times_;
-  bool has_details_;
-  const LogAttributes& attributes_;
-  Sessions& sessions_;
-  std::vector<ItemIndex> items_;
-  std::vector<EventType> types_;
-  std::vector<int64_t> times_;
-  std::vector<EventDetails> details_;
-  absl::flat_hash_map<ItemIndex, size_t> carted_;  // The place of each item's last addition.
-};
+}
 
 // Ties stay in the order of the hashes, so the order of rows cannot matter.
 void SortByEnd(std::span<Found> sessions, int threads) {
@@ -160,7 +183,7 @@ void SortByEnd(std::span<Found> sessions, int threads) {
 
 }  // namespace
 
-void SortSessions(Events& events, int threads, Account& account) {
+void SortSessions(Events& events, int threads, EventLog& log) {
   const auto sort = [&](bool by_user) {
     std::atomic<size_t> shared = 0;
     ParallelFor(events.parts().size(), threads, [&](size_t p, int /*thread*/) {
@@ -174,8 +197,12 @@ void SortSessions(Events& events, int threads, Account& account) {
   };
   // Some trackers number each user's sessions from 1, so that one id holds many users' sessions.
   if (2 * sort(false) <= events.size()) return;
-  account.notes.emplace_back(
+  log.account.notes.emplace_back(
       "Many users share each session id, so each user's part is taken as a session.");
+  if (auto& names = log.names.sessions; !names.empty()) {
+    for (const Event& event : events.all())
+      names.try_emplace(Mix(event.session + event.user), std::string(names[event.session]));
+  }
   sort(true);
 }
 
@@ -190,43 +217,37 @@ void SortUntimedSessions(Events& events) {
 
 void Sessionise(Events events, const SessionOptions& options, const LogAttributes& attributes,
                 EventLog& log) {
-  const size_t count = events.size();
-  const bool are_baskets = AccountForTies(events, options.gap, log.account);
-  ParallelFor(are_baskets ? events.parts().size() : 0, options.threads,
-              [&](size_t p, int /*thread*/) { ShuffleTies(events.parts()[p], log.catalog); });
-
-  constexpr uint64_t kLong = absl::ToInt64Nanoseconds(absl::Hours(48));
-  std::vector<Found> sessions;
-  size_t in_long_sessions = 0;
-  size_t removals = 0;
-  bool has_details = false;
-  for (const EventRun part : events.parts()) {
-    ForEachSession(part, options.gap, [&](EventRun session) {
-      const Event* last = nullptr;
-      for (const Event& event : session) {
-        event.only_undoes ? void(++removals) : void(last = &event);
-        has_details |= event.only_undoes || event.price != Event::kNoPrice || event.quantity > 0;
-      }
-      if (last != nullptr) sessions.push_back({last->time, session});
-      if (Between(session.front(), session.back()) > kLong) in_long_sessions += session.size();
-    });
-  }
-  log.account.Drop("a removal from the cart, which only undoes an addition", removals);
-  if (options.gap == kNoGap && 5 * in_long_sessions > count) {
-    log.account.notes.push_back(absl::StrCat(100 * in_long_sessions / count,
-                                             "% of the events are in sessions that last for days. "
-                                             "--session-gap 30m would cut those into visits."));
-  }
+  Survey survey = SurveyOf(events, options);
+  AccountFor(survey, events.size(), options.gap, log.account);
+  std::vector<Found>& sessions = survey.sessions;
   if (sessions.empty()) return;
-
+  ParallelFor(survey.AreBaskets() ? events.parts().size() : 0, options.threads,
+              [&](size_t p, int /*thread*/) { ShuffleTies(events.parts()[p], log.catalog); });
   SortByEnd(sessions, options.threads);
-  Appender appender(options.has_times, has_details, attributes, log.sessions);
-  appender.expected_sessions = sessions.size();
-  appender.expected_events = count;
-  for (size_t s = 0; s < sessions.size(); ++s) {
-    __builtin_prefetch(sessions[std::min(s + 8, sessions.size() - 1)].events.data());
-    appender.Append(sessions[s].events);
-  }
+
+  Sessions::Columns columns;
+  const auto make = [](size_t size, auto& column) {
+    ReserveTable(size, column);
+    column.resize(size);
+  };
+  ParallelFor(2, options.threads, [&](size_t half, int /*thread*/) {
+    if (half == 0) return make(options.has_times ? survey.steps : 0, columns.times);
+    make(survey.steps, columns.items);
+    make(survey.steps, columns.types);
+    make(survey.has_details ? survey.steps : 0, columns.details);
+    make(sessions.size(), columns.users);
+    columns.offsets.reserve(sessions.size() + 1);
+    for (const Found& found : sessions)
+      columns.offsets.push_back(columns.offsets.back() + found.steps);
+  });
+  ParallelFor(sessions.size(), options.threads, [&](size_t s, int /*thread*/) {
+    const Found& later = sessions[std::min(s + 8, sessions.size() - 1)];
+    for (size_t i = 0; i < std::min(later.size, 6U); ++i) __builtin_prefetch(later.first + i);
+    Write({sessions[s].first, sessions[s].size}, s, attributes, columns);
+  });
+  for (size_t s = 0; s < sessions.size() && !log.names.sessions.empty(); ++s)
+    log.names.session_hashes.push_back(sessions[s].first->session);
+  log.sessions = Sessions(std::move(columns));
 }
 
 }  // namespace spare

@@ -9,7 +9,7 @@ namespace spare {
 inline constexpr uint64_t kNoGap = UINT64_MAX;
 
 // Brings each session's events together: by time, then by their order, then as they stood.
-void SortSessions(Events& events, int threads, Account& account);
+void SortSessions(Events& events, int threads, EventLog& log);
 
 // For sorted events whose times are only their rows' numbers. Gives all of a session's events the
 // number of its last row, so that their order alone decides.

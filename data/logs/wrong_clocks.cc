@@ -29,7 +29,13 @@ int64_t DayOf(int64_t time) { return time / kDayNanos - (time % kDayNanos < 0 ? 
 
 std::vector<Day> CountDays(const Events& events) {
   absl::flat_hash_map<int64_t, size_t> counts;
-  for (const Event& event : events.all()) ++counts[DayOf(event.time)];
+  Day run = {};  // Neighbours are mostly of one day.
+  for (const Event& event : events.all()) {
+    const int64_t day = DayOf(event.time);
+    if (day != run.number && run.events > 0) counts[run.number] += std::exchange(run.events, 0);
+    run = {day, run.events + 1};
+  }
+  counts[run.number] += run.events;
   std::vector<Day> days;
   for (const auto [number, count] : counts) days.push_back({number, count});
   std::ranges::sort(days, {}, &Day::number);

@@ -96,6 +96,7 @@ absl::Status CandidateGenerator::Add(const Query& query, const Query& search,
   std::vector<ItemIndex> items;
   if (query.is_list) {
     items = query.mask.only()->items();
+    std::erase_if(items, [&](ItemIndex item) { return !query.mask.Allows(item); });
   } else {
     const auto best = First(kFromFirstStage, found.best);
     items = Choose(query, best, extractor);
@@ -114,6 +115,12 @@ absl::Status CandidateGenerator::Add(const Query& query, const Query& search,
   }
   extractor.Describe(items, found.session_vector, reference,
                      {retriever_->vectors(), query.new_items}, candidates.features);
+  if (query.shopper != nullptr) {
+    const ShopperEvents events = query.shopper->session;
+    FeatureExtractor::DescribeEvents(
+        events.last(std::min(events.size(), kMaxEvents)), items,
+        std::span(candidates.features).last(items.size() * FeatureNames().size()));
+  }
   candidates.items.Add(items);
   return absl::OkStatus();
 }

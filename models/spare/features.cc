@@ -4,10 +4,12 @@
 #include <array>
 #include <cmath>
 
+#include "models/feature_row.h"
+
 namespace spare {
 namespace {
 
-// Each is scaled to about unit range. All are continuous in the first stage's scores, so rounding
+// All are continuous in the first stage's scores, so rounding
 // cannot make a ranker's score jump.
 constexpr auto kNames = std::to_array<std::string_view>(
     {// From the first stage. The probability is among the best items from outside the session, and
@@ -34,51 +36,32 @@ constexpr auto kNames = std::to_array<std::string_view>(
      // The same for all of a session's candidates. Coherence is the last item's mean cosine to the
      // others.
      "best_logit", "log_length", "distinct_share", "last_repeats_itself", "last_is_a_return",
-     "last_log_events", "last_return_rate", "last_exit_rate", "last_recent_sessions", "coherence"});
+     "last_log_events", "last_return_rate", "last_exit_rate", "last_recent_sessions", "coherence",
 
-// A feature's place in a row, found when compiling. A name that is not listed does not compile.
-struct Name {
-  consteval Name(const char* name) {  // NOLINT(google-explicit-constructor)
-    while (kNames.at(place) != name) ++place;
-  }
-  size_t place = 0;
-};
+     // From the events' types and times, and 0 without them: for the item, and then for the
+     // session.
+     "carted", "removed", "bought", "log_dwell", "log_seconds_since", "last_is_carted",
+     "last_is_bought", "has_times", "log_last_gap"});
 
 constexpr float kSourceDecay = 0.75F;  // The weight of a session item against the next newer.
 
 // Counts are divided by an item's events plus this, so that a rare item's say little.
 constexpr float kSmoothing = 5;
 
-float Flag(bool value) { return value ? 1 : 0; }
+constexpr size_t kUntypedFeatures = std::ranges::find(kNames, "carted") - kNames.begin();
 
-// `count` is a whole number, and mostly a small one.
-float LogCount(auto count) {
-  const auto compute = [](auto number) { return std::log(1 + static_cast<float>(number)) / 2; };
-  static const auto kSmall = [&] {
-    std::array<float, 256> logs{};
-    for (size_t i = 0; i < logs.size(); ++i) logs[i] = compute(i);
-    return logs;
-  }();
-  const auto whole = static_cast<size_t>(count);
-  return whole < kSmall.size() ? kSmall[whole] : compute(count);
-}
-
-// Strengths and chances span orders of magnitude.
-float Spread(float small) { return 1.5F * std::sqrt(std::sqrt(small)); }
+float LogSeconds(float seconds) { return std::log1p(std::clamp(seconds, 0.0F, 3600.0F)) / 4; }
 
 }  // namespace
 
-// One candidate's row.
-class FeatureExtractor::Features {
- public:
-  Features(std::span<float> rows, size_t row) : values_(&rows[row * kNames.size()]) {}
-  float& operator[](Name name) const { return values_[name.place]; }
-
- private:
-  float* values_;
+class FeatureExtractor::Features : public FeatureRow<kNames> {
+  using FeatureRow::FeatureRow;
 };
 
 std::span<const std::string_view> FeatureNames() { return kNames; }
+std::span<const std::string_view> UntypedFeatureNames() {
+  return FeatureNames().first(kUntypedFeatures);
+}
 
 void FeatureExtractor::DescribeItem(const ItemStatistics& statistics, Features features) {
   features["log_events"] = statistics.log_events / 2 - 1.5F;
@@ -199,6 +182,37 @@ void FeatureExtractor::Describe(std::span<const ItemIndex> items,
       DescribeTrace(traces_[place->second], row);
   }
   DescribeCosines(items, vectors, rows);
+}
+
+void FeatureExtractor::DescribeEvents(ShopperEvents events, std::span<const ItemIndex> items,
+                                      std::span<float> rows) {
+  const auto is_plain = [](const ShopperEvent& event) {
+    return event.type == EventType::kView && event.age < 0;
+  };
+  if (std::ranges::all_of(events, is_plain)) return;
+  const ShopperEvent& last = events.back();
+  const bool has_gap = last.age >= 0 && events.size() > 1;
+  const float log_gap = has_gap ? LogSeconds(events[events.size() - 2].age - last.age) : 0;
+  for (size_t i = 0; i < items.size(); ++i) {
+    const Features features(rows, i);
+    features["last_is_carted"] = Flag(last.type == EventType::kAddToCart);
+    features["last_is_bought"] = Flag(last.type >= EventType::kCheckout);
+    features["has_times"] = Flag(last.age >= 0);
+    features["log_last_gap"] = log_gap;
+    if (features["in_session"] == 0) continue;
+    float dwell = 0;
+    for (size_t e = 0; e < events.size(); ++e) {
+      const auto& [item, type, quantity, age] = events[e];
+      if (item != items[i]) continue;
+      if (type == EventType::kAddToCart || type == EventType::kCheckout) features["carted"] = 1;
+      if (type == EventType::kRemoveFromCart) features["removed"] = 1;
+      if (type == EventType::kPurchase) features["bought"] = 1;
+      if (age < 0) continue;
+      features["log_seconds_since"] = LogSeconds(age - last.age);
+      if (e + 1 < events.size()) dwell += std::min(age - events[e + 1].age, 300.0F);
+    }
+    features["log_dwell"] = LogSeconds(dwell);
+  }
 }
 
 void FeatureExtractor::DescribeContext(Features features) const {

@@ -9,12 +9,16 @@
 #include "core/item.h"
 #include "graph/item_graph.h"
 #include "models/item_statistics.h"
+#include "models/shopper.h"
 
 namespace spare {
 
 // The names of what the ranker knows about a candidate. To add one, name it in features.cc and
 // compute it there: versions that were trained without it still load.
 std::span<const std::string_view> FeatureNames();
+
+// The first of those, which need no types or times.
+std::span<const std::string_view> UntypedFeatureNames();
 
 // The graph is searched from this many of a session's newest distinct items.
 inline constexpr size_t kGraphSources = 10;
@@ -37,6 +41,10 @@ class FeatureExtractor {
   void Describe(std::span<const ItemIndex> items, std::span<const float> session_vector,
                 std::span<const ScoredItem> best, const AllVectors& vectors,
                 std::vector<float>& features) const;
+
+  // Adds what the events' types and times say to the rows that Describe has made for `items`.
+  static void DescribeEvents(ShopperEvents events, std::span<const ItemIndex> items,
+                             std::span<float> rows);
 
  private:
   class Features;

@@ -68,13 +68,12 @@ class TwoStageLearner : public Learner {
                                .max_links = 64,
                                .threads = options_.threads};
     artifacts.graph = ItemGraph::Build(history, links, CandidateGenerator::kFromGraph);
-    artifacts.ranker = {
-        ranker_, {FeatureNames().begin(), FeatureNames().end()}, MeasureItems(history)};
+    artifacts.ranker = {ranker_.network, ranker_.features, MeasureItems(history)};
   }
 
   FirstStageTrainer first_stage_;
   RankerOptions options_;
-  Network ranker_;
+  RankerArtifacts ranker_;
 };
 
 }  // namespace

@@ -3,9 +3,9 @@
 #include "core/status.h"
 #include "models/nn/explanation.h"
 #include "models/nn/one_stage_model.h"
+#include "models/nn/ranker.h"
 #include "models/spare/candidates.h"
 #include "models/spare/native_encoder.h"
-#include "models/spare/ranker.h"
 #include "models/spare/spare.h"
 #include "search/kernels.h"
 
@@ -55,7 +55,7 @@ class SpareModel : public Model {
 absl::StatusOr<std::unique_ptr<Model>> MakeSpareModel(const Artifacts& artifacts, Device device) {
   if (!artifacts.ranker) return MakeOneStageModel(artifacts, device, MakeNativeEncoder);
   SPARE_ASSIGN_OR_RETURN(CandidateGenerator generator, CandidateGenerator::Make(artifacts, device));
-  SPARE_ASSIGN_OR_RETURN(Ranker ranker, Ranker::Make(*artifacts.ranker));
+  SPARE_ASSIGN_OR_RETURN(Ranker ranker, Ranker::Make(*artifacts.ranker, FeatureNames()));
   return std::make_unique<SpareModel>(std::move(generator), std::move(ranker));
 }
 

@@ -26,9 +26,10 @@ struct RankerOptions {
 };
 
 // Trains the second stage on the sessions of `history` from `unseen` on. `generator` must know
-// nothing of those sessions, or the ranker would learn to trust it more than it deserves.
-absl::StatusOr<Network> LearnRanker(const CandidateGenerator& generator, const History& history,
-                                    size_t unseen, const RankerOptions& options,
-                                    Progress& progress);
+// nothing of those sessions, or the ranker would learn to trust it more than it deserves. The
+// result has no item statistics.
+absl::StatusOr<RankerArtifacts> LearnRanker(const CandidateGenerator& generator,
+                                            const History& history, size_t unseen,
+                                            const RankerOptions& options, Progress& progress);
 
 }  // namespace spare

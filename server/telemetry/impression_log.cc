@@ -61,7 +61,11 @@ std::string ImpressionLog::LineOf(const Call& call) const {
   nlohmann::ordered_json entry = {{"request_id", result.request_id},
                                   {"model_version", call.recommender->name()},
                                   {"items", items}};
-  if (with_sessions_) entry["session"] = call.request.session;
+  if (with_sessions_) {
+    entry["session"] = nlohmann::ordered_json::array();
+    for (const Request::Event& event : call.request.session)
+      entry["session"].push_back(event.item_id);
+  }
   return JsonLine(entry);
 }
 

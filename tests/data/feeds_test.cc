@@ -55,6 +55,15 @@ TEST_F(Feeds, AStatusBeatsACountAndBackordersAndUntrackedStockAreAvailable) {
   EXPECT_THAT(feed_.account.notes, ElementsAre(testing::HasSubstr("'refurbished'")));
 }
 
+TEST_F(Feeds, IdsThatAllEndInPointZeroAreWholeNumbers) {
+  Read("id,parent_id,weight\n7.0,1.0,2.0\n8.0,,3.0\n");
+  EXPECT_EQ(Available(), (Ids{"7", "8"}));
+  EXPECT_EQ(ProductOf("7"), "1");
+  EXPECT_EQ(Value("8", "weight"), "3.0");
+  Read("id,weight\n7.0,1\n8,1\n");
+  EXPECT_EQ(Available(), (Ids{"7.0", "8"}));
+}
+
 TEST_F(Feeds, WarehousesAddUpAndATotalIsNoItem) {
   Read("sku,warehouse,on_hand\na,north,0\na,south,2\nb,north,0\nb,south,0\nTOTAL:,,2\n");
   EXPECT_EQ(Available(), Ids{"a"});

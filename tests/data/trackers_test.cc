@@ -121,6 +121,17 @@ TEST_F(Reading, EventsKeepTheirPricesQuantitiesAndRemovals) {
   EXPECT_EQ(log_.sessions.end_time(0), absl::FromUnixSeconds(3));
 }
 
+TEST_F(Reading, APurchaseThatComesAloneIsKeptAmongTheSessions) {
+  EXPECT_THAT(Must(Read("order_id,user,item,time\n1,u,b,1\n2,u,a,2\n2,u,b,2\n3,v,z,3\n4,u,a,4\n")),
+              ElementsAre(UnorderedElementsAre("a", "b")));
+  const Sessions all = log_.WithLonePurchases().value_or(Sessions());
+  ASSERT_EQ(all.size(), 3);
+  EXPECT_EQ(IdsOf(log_.catalog, all[0]), Ids{"b"});
+  EXPECT_EQ(IdsOf(log_.catalog, all[2]), Ids{"a"});
+  EXPECT_EQ(all.view(2).user, all.view(1).user);
+  EXPECT_EQ(all.end_time(2), absl::FromUnixSeconds(4));
+}
+
 TEST_F(Reading, AFileNamedForPurchasesHoldsThem) {
   ASSERT_OK(ReadFiles({folder_.Write("views.csv", "session,item,time\ns,a,1\n"),
                        folder_.Write("train_purchases.csv", "session,item,time\ns,b,2\n")}));

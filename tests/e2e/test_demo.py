@@ -50,7 +50,7 @@ def test_the_demo_ends_with_a_line_that_works(demo):
 def test_the_clients_in_python_and_cpp_print_tents(demo):
     for client in [[sys.executable, "-B", EXAMPLES / "client.py"], [os.environ["CPP_EXAMPLE"]]]:
         lines = output(*client, demo.listen, "P1003").splitlines()
-        assert len(lines) == 4 and lines[0].endswith("Tent")
+        assert len(lines) == 4 and any(line.endswith("Tent") for line in lines)
 
 
 @contextlib.contextmanager
@@ -118,6 +118,35 @@ def test_clicking_through_the_page_changes_the_recommendations_and_their_reasons
         await_list(lambda shown: all(float(re.search(r"· (\S+)", t)[1]) <= 30 for t in shown))
         act("//*[@id='clear']")
         await_list(lambda shown: all("Recently popular" in text for text in shown))
+
+        browser("/refresh", {})
+        await_list(lambda shown: all("Recently popular" in text for text in shown))
+        act("//*[@id='products']/button[text()='Fellmark Classic Tent']")
+        act("//button[text()='Add to the cart']")
+        await_list(lambda shown: all("Tent ·" not in t for t in shown) and "Bought" in shown[0])
+        act("//button[text()='Similar']")
+        await_list(lambda shown: all("Tent ·" in text for text in shown))
+        act("//button[text()='Coffee']")
+        act("//button[text()='Coffee Beans']")
+        act("//*[@id='products']/button[text()='Mokko Classic Coffee Beans']")
+        act("//button[text()='Add to the cart']")
+        act("//*[@id='buy']")
+        act("//*[@id='return']")
+        await_list(lambda shown: "Beans" in shown[0] and "You bought it before" in shown[0])
+        act("//button[text()='Running']")
+        act("//button[text()='Trail Shoes']")
+        act("//*[@id='products']/button[text()='Kestra Plus Trail Shoes']")
+        act("//button[text()='Similar']")
+        await_list(lambda shown: all("Shoes, size 4" in text for text in shown))
+
+
+def test_each_pages_request_in_the_manual_gets_four_items(demo):
+    page = (EXAMPLES.parent / "docs/shop.md").read_text()
+    calls = re.findall(r"curl \S+(/v1/r\w+) -d '(.*?)'", page, re.DOTALL)
+    assert len(calls) == 7
+    for path, body in calls:
+        reply = json.loads(output("curl", "-sS", demo.http + path, "-d", body))
+        assert (len(reply["items"]), reply["unknown_item_ids"]) == (4, [])
 
 
 def test_the_curl_and_grpcurl_lines_work(demo):

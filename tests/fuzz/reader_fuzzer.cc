@@ -29,6 +29,8 @@ void Read(std::string_view bytes) {
   LogOptions options = {.max_bad_share = 1};
   if (bytes.size() % 3 == 0) options.since = absl::Hours(1);
   if (bytes.size() % 5 == 0) options.session_gap = absl::Seconds(2);
+  if (bytes.size() % 7 == 0) options.as_shoppers = true;
+  if (bytes.size() % 11 == 0) options.header = {"session", "item", "time"};
   absl::StatusOr<EventLog> log = ReadEventLog({&path, 1}, options);
   CheckRefusal(log.status());
   if (!log.ok()) {

@@ -1,6 +1,6 @@
 #include "models/spare/features.h"
 
-#include "models/spare/ranker.h"
+#include "models/nn/ranker.h"
 #include "tests/support/trained.h"
 
 namespace spare {

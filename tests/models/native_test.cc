@@ -2,10 +2,10 @@
 
 #include <c10/core/InferenceMode.h>
 
+#include "models/nn/ranker.h"
 #include "models/nn/script.h"
 #include "models/spare/candidates.h"
 #include "models/spare/native_encoder.h"
-#include "models/spare/ranker.h"
 #include "search/tensors.h"
 #include "tests/support/instruction_sets.h"
 #include "tests/support/trained.h"
@@ -38,9 +38,9 @@ TEST_P(NativeImplementations, ComputeWhatTheScriptsDo) {
   const c10::InferenceMode no_gradients;
   const at::Tensor features = AsTensor(std::span(candidates.features), at::kCPU);
   const at::Tensor scores = Script(stored.network, at::kCPU)
-                                .Run("forward", {features.view({-1, std::ssize(FeatureNames())})});
+                                .Run("forward", {features.view({-1, std::ssize(FeatureNames())}).narrow(1, 0, std::ssize(stored.features))});
   const std::vector<float> expected(Elements<float>(scores).begin(), Elements<float>(scores).end());
-  const Ranker ranker = Must(Ranker::Make(stored));
+  const Ranker ranker = Must(Ranker::Make(stored, FeatureNames()));
 
   OnEveryInstructionSet([&] {
     const auto near = testing::FloatNear(1e-4);

@@ -1,8 +1,7 @@
-#include "models/spare/ranker.h"
+#include "models/nn/ranker.h"
 
 #include "core/status.h"
 #include "core/text.h"
-#include "models/spare/features.h"
 
 namespace spare {
 namespace {
@@ -12,13 +11,13 @@ const std::vector<float>& Values(const RankerArtifacts& ranker, const char* name
 }
 
 // Weights that have a row for each of the ranker's features, with one for each of this program's.
-std::vector<float> ByFeature(const RankerArtifacts& ranker, const char* name) {
+std::vector<float> ByFeature(const RankerArtifacts& ranker, std::span<const std::string_view> names,
+                             const char* name) {
   const std::vector<float>& stored = Values(ranker, name);
   const size_t width = stored.size() / ranker.features.size();
-  std::vector<float> weights(FeatureNames().size() * width);
+  std::vector<float> weights(names.size() * width);
   for (size_t row = 0; row < ranker.features.size(); ++row) {
-    const size_t place =
-        std::ranges::find(FeatureNames(), ranker.features[row]) - FeatureNames().begin();
+    const size_t place = std::ranges::find(names, ranker.features[row]) - names.begin();
     std::copy_n(&stored[row * width], width, &weights[place * width]);
   }
   return weights;
@@ -26,25 +25,27 @@ std::vector<float> ByFeature(const RankerArtifacts& ranker, const char* name) {
 
 }  // namespace
 
-Ranker::Ranker(const RankerArtifacts& artifacts)
-    : first_(FeatureNames().size(), ByFeature(artifacts, "w1"), Values(artifacts, "b1")),
+Ranker::Ranker(const RankerArtifacts& artifacts, std::span<const std::string_view> names)
+    : width_(names.size()),
+      first_(names.size(), ByFeature(artifacts, names, "w1"), Values(artifacts, "b1")),
       second_(Values(artifacts, "b1").size(), Values(artifacts, "w2"), Values(artifacts, "b2")),
       third_(Values(artifacts, "b2").size(), Values(artifacts, "w3")),
-      direct_(FeatureNames().size(), ByFeature(artifacts, "direct")) {}
+      direct_(names.size(), ByFeature(artifacts, names, "direct")) {}
 
-absl::StatusOr<Ranker> Ranker::Make(const RankerArtifacts& artifacts) {
+absl::StatusOr<Ranker> Ranker::Make(const RankerArtifacts& artifacts,
+                                    std::span<const std::string_view> names) {
   if (artifacts.features.empty()) return absl::DataLossError("its ranker has no features");
   for (const std::string& name : artifacts.features) {
-    if (std::ranges::count(FeatureNames(), name) == 0)
+    if (std::ranges::count(names, name) == 0)
       return absl::FailedPreconditionError(
           absl::StrCat("its ranker needs the feature ", Quoted(name), "; upgrade spare"));
   }
   return Catching("loading the ranker",
-                  [&]() -> absl::StatusOr<Ranker> { return Ranker(artifacts); });
+                  [&]() -> absl::StatusOr<Ranker> { return Ranker(artifacts, names); });
 }
 
 absl::StatusOr<std::vector<float>> Ranker::Score(std::span<const float> features) const {
-  const size_t width = FeatureNames().size();
+  const size_t width = width_;
   constexpr size_t kChunk = 48;  // So that all stays in the first cache.
   thread_local std::vector<float> first;
   thread_local std::vector<float> second;

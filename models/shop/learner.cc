@@ -1,0 +1,132 @@
+#include "models/shop/learner.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "core/status.h"
+#include "core/threads.h"
+#include "models/shop/features.h"
+#include "models/shop/tables.h"
+#include "models/shop/tune.h"
+#include "models/training/ranker_training.h"
+#include "search/device.h"
+
+namespace spare {
+namespace {
+
+constexpr size_t kMostOrders = 10000;  // That are kept from the first tables.
+constexpr size_t kLeastOrders = 50;    // For a ranker to learn from.
+constexpr std::array kPhases = {"purchase", "together", "buy again"};
+
+// A session gives an example for each of these, in turn, while more are wanted.
+std::span<const ShopTask> TasksOf(Objective objective) {
+  using enum ShopTask;
+  static constexpr std::array kOfPurchase = {kPurchase, kPurchase, kPurchase, kPurchase};
+  static constexpr std::array kOfCart = {kCart, kPartOfCart, kOneItem, kCart, kPartOfCart, kCart};
+  static constexpr std::array kOfNextOrder = {kNextOrder, kNextOrder};
+  if (objective == Objective::kPurchase) return kOfPurchase;
+  return objective == Objective::kBuyAgain ? std::span<const ShopTask>(kOfNextOrder) : kOfCart;
+}
+
+// Callers may send no history, or no times.
+void Withhold(Objective objective, std::mt19937& random, Shopper& shopper) {
+  if (objective != Objective::kBuyAgain && random() % 3 == 0) shopper.history.clear();
+  if (random() % 6 != 0) return;
+  ForgetTimes(shopper.session);
+  ForgetTimes(shopper.history);
+}
+
+std::optional<RankingGroup> GroupOf(const ShopTables& tables, Objective objective,
+                                    const ShopExample& example) {
+  const ShopFeatures extractor(tables, objective, example.shopper);
+  Query query;
+  if (objective == Objective::kBoughtTogether)
+    query.mask.Exclude(SubjectOf(example.shopper.session));
+  const std::vector<ItemIndex> items = extractor.Candidates(query);
+  std::vector<int64_t> targets;
+  for (int64_t i = 0; i < std::ssize(items); ++i) {
+    if (std::ranges::binary_search(example.targets, items[i])) targets.push_back(i);
+  }
+  if (targets.empty()) return std::nullopt;
+  std::vector<float> features;
+  extractor.Describe(items, features);
+  return RankingGroup(features, items.size(), std::move(targets));
+}
+
+}  // namespace
+
+struct ShopLearner::Examples {
+  std::array<std::vector<RankingGroup>, kObjectives> groups;
+  std::array<size_t, kObjectives> sessions = {};  // That those come from.
+};
+
+ShopLearner::ShopLearner(const OrderLog& log, const LearnerOptions& options)
+    : log_(log), options_(options), examples_(std::make_unique<Examples>()) {}
+
+ShopLearner::~ShopLearner() = default;
+
+void ShopLearner::Count(size_t sessions) {
+  learned_.tables.reset();
+  learned_.tables = CountShop(log_, sessions, *options_.catalog, options_.threads);
+  counted_ = sessions;
+}
+
+bool ShopLearner::AddExamples(Objective objective, size_t end) {
+  std::vector<RankingGroup>& groups = examples_->groups[static_cast<size_t>(objective)];
+  size_t& sources = examples_->sessions[static_cast<size_t>(objective)];
+  // In step with the log, so that this stays a small part of the training.
+  const size_t wanted = std::clamp<size_t>(log_.sessions().events().size() / Tune("per", 40), 3000,
+                                           Tune("most", 12000));
+  if (sources >= wanted / 4) return false;
+  const std::span<const uint32_t> sessions(std::ranges::lower_bound(log_.ordering(), counted_),
+                                           std::ranges::lower_bound(log_.ordering(), end));
+  const size_t before = groups.size();
+  for (size_t round = 0; const ShopTask task : TasksOf(objective)) {
+    if (groups.size() - before >= wanted) break;
+    std::vector<std::optional<RankingGroup>> made(sessions.size());
+    ParallelFor(sessions.size(), options_.threads, [&](size_t s, int /*thread*/) {
+      SetTensorThreads(1);
+      std::mt19937 random(options_.seed + 1'000'003 * round + sessions[s]);
+      std::optional<ShopExample> example = log_.Example(task, sessions[s], random);
+      if (!example) return;
+      Withhold(objective, random, example->shopper);
+      made[s] = GroupOf(*learned_.tables, objective, *example);
+    });
+    for (std::optional<RankingGroup>& group : made) {
+      if (group) groups.push_back(*std::move(group));
+    }
+    if (round++ == 0) sources += groups.size() - before;
+  }
+  return groups.size() > before;
+}
+
+absl::StatusOr<ShopArtifacts> ShopLearner::Learn(size_t sessions, Progress& progress) {
+  return Catching("learning from orders", [&]() -> absl::StatusOr<ShopArtifacts> {
+    const size_t orders =
+        std::ranges::lower_bound(log_.ordering(), sessions) - log_.ordering().begin();
+    const size_t kept = std::min<size_t>(orders * Tune("kept", 0.25), kMostOrders);
+    if (counted_ == 0 && kept >= kLeastOrders) Count(log_.ordering()[orders - kept]);
+    for (size_t o = 0; o < kObjectives && counted_ > 0; ++o) {
+      const auto objective = static_cast<Objective>(o);
+      if (!AddExamples(objective, sessions) || examples_->sessions[o] < kLeastOrders ||
+          Tune("epochs", 4) == 0)
+        continue;
+      // The fewer the orders, the less a ranker moves from its prior.
+      const auto evidence = static_cast<float>(examples_->sessions[o]);
+      const RankerTraining training = {
+          .phase = kPhases[o],
+          .prior = PriorWeights(objective),
+          .epochs = Tune("epochs", 4),
+          .rate = Tune("rate", 1e-2F) * std::min(1.0F, evidence / Tune("full", 4000)),
+          .threads = options_.threads};
+      Random random(options_.seed, at::kCPU);
+      learned_.rankers[o] = {TrainRanker(examples_->groups[o], training, random, progress),
+                             {ShopFeatureNames().begin(), ShopFeatureNames().end()}};
+    }
+    Count(sessions);
+    return learned_;
+  });
+}
+
+}  // namespace spare
