@@ -142,9 +142,9 @@ constexpr int64_t kLatest = 9'000'000'000'000'000'000;
 
 // Of a Unix time, in nanoseconds.
 int64_t UnitOf(int64_t whole) {
-  int64_t unit = kSecond;
-  for (int64_t limit = kLatest / kSecond; whole >= limit; limit *= 1000) unit /= 1000;
-  return unit;
+  if (whole < kLatest / kSecond) return kSecond;
+  if (whole < kLatest / 1'000'000) return 1'000'000;
+  return whole < kLatest / 1000 ? 1000 : 1;
 }
 
 // In whole numbers, since even a double cannot hold today's time to the nanosecond.
@@ -195,10 +195,12 @@ std::optional<int64_t> ParseWithFormat(std::string_view text, std::string_view f
 
 TimeReadings ParseEventTime(std::string_view text, std::string_view format) {
   // Whole Unix times are the commonest by far. These lengths cannot be a compact date's.
-  if (int64_t whole = 0; format.empty() && text.size() > 8 && text.size() < 19 &&
-                         text.size() != 14 && text[0] != '-' &&
-                         std::from_chars(text.begin(), text.end(), whole).ptr == text.end())
-    return Certain(whole * UnitOf(whole));
+  if (format.empty() && text.size() > 8 && text.size() < 19 && text.size() != 14) {
+    int64_t whole = 0;
+    const char* next = text.begin();
+    for (; next != text.end() && *next >= '0' && *next <= '9'; ++next) whole = 10 * whole + (*next - '0');
+    if (next == text.end()) return Certain(whole * UnitOf(whole));
+  }
   text = absl::StripAsciiWhitespace(text);
   if (!format.empty()) return Certain(ParseWithFormat(text, format));
   if (const auto time = ParseCompact({text})) return Certain(time);

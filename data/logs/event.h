@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <ranges>
 #include <span>
@@ -9,6 +8,7 @@
 #include "core/hash.h"
 #include "core/item.h"
 #include "core/sessions.h"
+#include "core/mapped_vector.h"
 
 namespace spare {
 
@@ -72,6 +72,7 @@ void ForEachSession(EventRun events, uint64_t gap, const Visit& visit) {
 // worked on alone.
 class Events {
  public:
+  using Part = MappedVector<Event>;
   static constexpr int kPartBits = 8;
 
   // Names the event that comes after `earlier` others in the part of `session`, for operator[].
@@ -82,25 +83,23 @@ class Events {
 
   Event& operator[](size_t place) { return parts_[place % parts_.size()][place >> kPartBits]; }
 
-  // A part grows fourfold, since copying costs more than room that is never touched.
   void Add(const Event& event) {
-    std::vector<Event>& part = parts_[PartOf(event.session)];
-    if (part.size() == part.capacity()) part.reserve(4 * part.size());
+    Part& part = parts_[PartOf(event.session)];
     part.push_back(event);
-    __builtin_prefetch(part.data() + std::min(part.size() + 2, part.capacity()), /*rw=*/1);
+    __builtin_prefetch(part.end(), /*rw=*/1);
   }
 
   size_t size() const {
     size_t count = 0;
-    for (const std::vector<Event>& part : parts_) count += part.size();
+    for (const Part& part : parts_) count += part.size();
     return count;
   }
 
   auto all() const { return std::views::join(parts_); }
-  std::span<std::vector<Event>> parts() { return parts_; }
+  std::span<Part> parts() { return parts_; }
 
  private:
-  std::vector<std::vector<Event>> parts_{size_t{1} << kPartBits};
+  std::vector<Part> parts_ = std::vector<Part>(size_t{1} << kPartBits);
 };
 
 }  // namespace spare

@@ -17,8 +17,8 @@ namespace {
 constexpr ItemIndex kDropped = -1;
 constexpr int64_t kHour = absl::ToInt64Nanoseconds(absl::Hours(1));
 
-size_t EraseDropped(std::vector<Event>& part) {
-  return std::erase_if(part, [](const Event& event) { return event.item == kDropped; });
+size_t EraseDropped(Events::Part& part) {
+  return part.EraseIf([](const Event& event) { return event.item == kDropped; });
 }
 
 // Whether all times are midnight in some zone, which may have summer time.
@@ -69,7 +69,7 @@ void DropBots(uint64_t gap, size_t items, int threads, Events& events, Account& 
   ReserveTable(events.size(), columns.items);
   ReserveTable(most, traits);
   ReserveTable(most, starts);
-  for (std::vector<Event>& part : events.parts()) {
+  for (Events::Part& part : events.parts()) {
     ForEachSession(part, gap, [&](EventRun session) {
       if (session.size() < 2) return;
       for (const Event& event : session) columns.items.push_back(event.item);

@@ -220,8 +220,7 @@ bool EventRows::ReadSession(Row row, const Place& place, Event& event) {
 }
 
 bool EventRows::ReadQuantity(Row row, const Place& place, Event& event) {
-  const std::string_view text = layout_.quantity.In(row);
-  if (IsNull(text)) return true;
+  const std::string_view text = layout_.quantity.In(row); if (!layout_.quantity || IsNull(text)) return true;
   const std::optional<double> quantity = ParseNumber(text);
   if (!quantity) {
     account_.DropUnreadable("a quantity that is no number", place, Quoted(text));
@@ -241,15 +240,14 @@ bool EventRows::ReadItem(std::string_view id, const Place& place, Event& event) 
     if (WithoutPointZero(id) == id) RestorePointZeros();
     id = WithoutPointZero(id);
   }
-  if (const auto known = items_.find(absl::HashOf(id)); known != items_.end()) {
-    event.item = known->second;
+  if (const std::optional<ItemIndex> known = items_.Find(id)) { event.item = *known;
     return true;
   }
   std::string_view fault = FaultOfId(id);
   if (IsRounded(id)) fault = "an id that a spreadsheet has rounded";
   if (layout_.item_is_plural && place.position == 0 && id.find_first_of(",;| [") < id.size())
     fault = "a list of ids in one cell; give each id a row, or export JSON Lines or Parquet";
-  if (fault.empty()) event.item = items_[absl::HashOf(id)] = catalog_.Intern(id);
+  if (fault.empty()) items_.Add(id, event.item = catalog_.Intern(id));
   if (!fault.empty()) account_.DropUnreadable(fault, place, Quoted(id));
   return fault.empty();
 }

@@ -3,7 +3,6 @@
 #include <string>
 #include <vector>
 
-#include "core/memory.h"
 #include "data/formats/table.h"
 #include "data/logs/event.h"
 #include "data/logs/event_layout.h"
@@ -13,6 +12,7 @@
 #include "data/logs/grouping_choice.h"
 #include "data/logs/log_attributes.h"
 #include "data/logs/time_column.h"
+#include "data/logs/item_numbers.h"
 
 namespace spare {
 
@@ -38,7 +38,7 @@ class EventRows : public RowSink {
   bool Wants(size_t column) const override;
   bool NamesItem(size_t column) const override;
   bool ComparesRows() const override { return !options_.keep_duplicates; }
-  void Expect(Row row) const override { items_.prefetch(absl::HashOf(layout_.item.In(row))); }
+  void Expect(Row row) const override { items_.Prefetch(layout_.item.In(row)); }
   absl::Status Add(Row row, const Place& place) override;
   absl::Status AddUnreadable(std::string_view reason, std::string_view detail,
                              const Place& place) override;
@@ -72,9 +72,7 @@ class EventRows : public RowSink {
   EventNames names_;
   LogAttributes attributes_;
   EventWriter events_;
-  absl::flat_hash_map<uint64_t, ItemIndex, absl::Hash<uint64_t>, std::equal_to<>,
-                      HugePageAllocator<std::pair<const uint64_t, ItemIndex>>>
-      items_;  // By the id's hash, which is far quicker to look up than the id.
+  ItemNumbers items_;
   Form first_;
   absl::Status disagreement_;  // It may go away if the log is read again.
   absl::Status no_item_column_;

@@ -134,9 +134,9 @@ absl::Status SessioniseTimed(Events events, const EventRows& rows, const LogOpti
   rows.attributes().AddTo(events, log.catalog);
   if (options.since > absl::ZeroDuration()) {
     const int64_t start = WindowStart(events, options.since, "--since", account);
-    for (std::vector<Event>& part : events.parts()) {
+    for (Events::Part& part : events.parts()) {
       account.Drop("a time before --since",
-                   std::erase_if(part, [&](const Event& event) { return event.time < start; }));
+                   part.EraseIf([&](const Event& event) { return event.time < start; }));
     }
   }
   const uint64_t gap = SessionGap(options, rows.sessions_are_users(), account);

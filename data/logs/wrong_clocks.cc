@@ -110,8 +110,8 @@ Days WithoutStrays(Days days, int64_t today) {
 
 void Drop(std::string_view reason, const auto& is_wrong, Events& events, Account& account) {
   std::vector<int64_t> times;
-  for (std::vector<Event>& part : events.parts()) {
-    std::erase_if(part, [&](const Event& event) {
+  for (Events::Part& part : events.parts()) {
+    part.EraseIf([&](const Event& event) {
       if (is_wrong(event)) times.push_back(event.time);
       return is_wrong(event);
     });

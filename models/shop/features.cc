@@ -100,15 +100,15 @@ std::vector<float> PriorWeights(Objective objective) {
                                              {"habit_relative_weights", 0.5F},
                                              {"ordered_before", 0.5F},
                                              {"usual_order_share", 1.5F},
-                                             {"earlier_views", 0.5F},
-                                             {"earlier_carts", 1},
-                                             {"in_session", 1.5F},
+                                             {"earlier_views", 1},
+                                             {"earlier_carts", 2},
+                                             {"in_session", Tune("p_in", 4)},
                                              {"log_views", 0.5F},
                                              {"freshness", 1},
                                              {"in_cart", 3},
-                                             {"removed", -2},
+                                             {"removed", -4},
                                              {"wished", 1},
-                                             {"bought", -8}};
+                                             {"bought", -12}};
   if (objective == Objective::kBuyAgain) prior["ordered_before"] = prior["usual_order_share"] = 2;
   std::vector<float> weights;
   weights.reserve(kNames.size());

@@ -15,7 +15,8 @@
 namespace spare {
 namespace {
 
-constexpr size_t kMostOrders = 10000;  // That are kept from the first tables.
+constexpr size_t kMostOrders = 10000;  // Between two cuts.
+constexpr size_t kEnoughOrders = 2500;
 constexpr size_t kLeastOrders = 50;    // For a ranker to learn from.
 constexpr std::array kPhases = {"purchase", "together", "buy again"};
 
@@ -27,6 +28,19 @@ std::span<const ShopTask> TasksOf(Objective objective) {
   static constexpr std::array kOfNextOrder = {kNextOrder, kNextOrder};
   if (objective == Objective::kPurchase) return kOfPurchase;
   return objective == Objective::kBuyAgain ? std::span<const ShopTask>(kOfNextOrder) : kOfCart;
+}
+
+// Where tables are counted, ending with `sessions`. The orders between two cuts are examples for
+// the tables of the first. A small log has more cuts, to give more examples.
+std::vector<size_t> Cuts(const OrderLog& log, size_t sessions) {
+  const size_t orders = std::ranges::lower_bound(log.ordering(), sessions) - log.ordering().begin();
+  const size_t step = std::min<size_t>(orders * Tune("kept", 0.2), Tune("orders", kMostOrders));
+  std::vector<size_t> cuts = {sessions};
+  for (size_t kept = 0; 3 * step >= kLeastOrders && kept < Tune("wanted", kEnoughOrders) && kept < 3 * step;) {
+    kept += step;
+    cuts.insert(cuts.begin(), log.ordering()[orders - kept]);
+  }
+  return cuts;
 }
 
 // Callers may send no history, or no times.
@@ -78,7 +92,7 @@ bool ShopLearner::AddExamples(Objective objective, size_t end) {
   // In step with the log, so that this stays a small part of the training.
   const size_t wanted = std::clamp<size_t>(log_.sessions().events().size() / Tune("per", 40), 3000,
                                            Tune("most", 12000));
-  if (sources >= wanted / 4) return false;
+  if (sources >= Tune("enough", 2000)) return false;
   const std::span<const uint32_t> sessions(std::ranges::lower_bound(log_.ordering(), counted_),
                                            std::ranges::lower_bound(log_.ordering(), end));
   const size_t before = groups.size();
@@ -103,28 +117,25 @@ bool ShopLearner::AddExamples(Objective objective, size_t end) {
 
 absl::StatusOr<ShopArtifacts> ShopLearner::Learn(size_t sessions, Progress& progress) {
   return Catching("learning from orders", [&]() -> absl::StatusOr<ShopArtifacts> {
-    const size_t orders =
-        std::ranges::lower_bound(log_.ordering(), sessions) - log_.ordering().begin();
-    const size_t kept = std::min<size_t>(orders * Tune("kept", 0.25), kMostOrders);
-    if (counted_ == 0 && kept >= kLeastOrders) Count(log_.ordering()[orders - kept]);
-    for (size_t o = 0; o < kObjectives && counted_ > 0; ++o) {
-      const auto objective = static_cast<Objective>(o);
-      if (!AddExamples(objective, sessions) || examples_->sessions[o] < kLeastOrders ||
-          Tune("epochs", 4) == 0)
-        continue;
+    std::array<bool, kObjectives> has_new = {};
+    for (const size_t end : counted_ == 0 ? Cuts(log_, sessions) : std::vector{sessions}) {
+      for (size_t o = 0; o < kObjectives && counted_ > 0; ++o) has_new[o] |= AddExamples(static_cast<Objective>(o), end);
+      Count(end);
+    }
+    for (size_t o = 0; o < kObjectives; ++o) {
+      if (!has_new[o] || examples_->sessions[o] < kLeastOrders || Tune("epochs", 4) == 0) continue;
       // The fewer the orders, the less a ranker moves from its prior.
       const auto evidence = static_cast<float>(examples_->sessions[o]);
       const RankerTraining training = {
           .phase = kPhases[o],
-          .prior = PriorWeights(objective),
+          .prior = PriorWeights(static_cast<Objective>(o)),
           .epochs = Tune("epochs", 4),
-          .rate = Tune("rate", 1e-2F) * std::min(1.0F, evidence / Tune("full", 4000)),
+          .rate = Tune("rate", 1e-2F) * std::min(1.0F, evidence / Tune("full", 1000)),
           .threads = options_.threads};
       Random random(options_.seed, at::kCPU);
       learned_.rankers[o] = {TrainRanker(examples_->groups[o], training, random, progress),
                              {ShopFeatureNames().begin(), ShopFeatureNames().end()}};
     }
-    Count(sessions);
     return learned_;
   });
 }
