@@ -1,9 +1,17 @@
 #include "recommend/variant_choice.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 namespace spare {
+namespace {
+
+uint64_t WordOf(const ItemSet& set, size_t word) {
+  return word < set.words().size() ? set.words()[word] : 0;
+}
+
+}  // namespace
 
 void VariantChoice::Require(Match match) {
   const auto same = std::ranges::find_if(conditions_, [&](const Match& other) {
@@ -40,10 +48,10 @@ ItemIndex VariantChoice::Shown(ItemIndex representative) const {
   return best.item;
 }
 
-template <typename Decides>
+template <typename Counts>
 std::shared_ptr<const ItemSet> VariantChoice::Passing(std::span<const Match> matches,
                                                       ItemSet doubtful,
-                                                      const Decides& decides) const {
+                                                      const Counts& counts) const {
   const auto passing = std::make_shared<ItemSet>(*inventory_->representatives());
   for (const Match& match : matches) {
     passing->Intersect(match.items);
@@ -52,16 +60,22 @@ std::shared_ptr<const ItemSet> VariantChoice::Passing(std::span<const Match> mat
   doubtful.Unite(variants().of_new_parents());
   if (doubtful.count() == 0) return passing;
   passing->Subtract(doubtful);
-  doubtful.Intersect(variants().variants());
-  doubtful.Intersect(*inventory_->recommendable());
-  for (const Match& match : matches) {
-    ItemSet possible = match.items;
-    possible.Unite(match.column->like_parent);
-    doubtful.Intersect(possible);
-  }
-  for (const ItemIndex variant : doubtful.items()) {
-    const ItemIndex representative = variants().Representative(variant);
-    if (!passing->Contains(representative) && decides(variant)) passing->Add(representative);
+  for (size_t w = 0; w < doubtful.words().size(); ++w) {
+    uint64_t possible = doubtful.words()[w] & WordOf(variants().variants(), w) &
+                        WordOf(*inventory_->recommendable(), w) & ~WordOf(excluded_, w);
+    uint64_t unsure = 0;
+    for (const Match& match : matches) {
+      const uint64_t like_parent = WordOf(match.column->like_parent, w);
+      possible &= WordOf(match.items, w) | like_parent;
+      unsure |= like_parent;
+    }
+    for (; possible != 0; possible &= possible - 1) {
+      const int bit = std::countr_zero(possible);
+      const auto variant = static_cast<ItemIndex>(w * ItemSet::kWordItems + bit);
+      const auto passes = [&](const Match& match) { return Passes(variant, match); };
+      if (((unsure >> bit & 1) == 0 || std::ranges::all_of(matches, passes)) && counts(variant))
+        passing->Add(variants().Representative(variant));
+    }
   }
   return passing;
 }
@@ -74,14 +88,11 @@ std::shared_ptr<const ItemSet> VariantChoice::Allowed() const {
     for (const ItemIndex variant : variants().Of(variants().ParentOf(excluded)))
       doubtful.Add(variant);
   }
-  return Passing(conditions_, std::move(doubtful),
-                 [&](ItemIndex variant) { return Allows(variant); });
+  return Passing(conditions_, std::move(doubtful), [](ItemIndex) { return true; });
 }
 
 std::shared_ptr<const ItemSet> VariantChoice::Showing(const Match& match) const {
-  return Passing({&match, 1}, {}, [&](ItemIndex variant) {
-    return Passes(variant, match) && Shown(variant) == variant;
-  });
+  return Passing({&match, 1}, {}, [&](ItemIndex variant) { return Shown(variant) == variant; });
 }
 
 }  // namespace spare

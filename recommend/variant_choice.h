@@ -45,11 +45,11 @@ class VariantChoice {
   bool Passes(ItemIndex item, const Match& match) const;
   bool Allows(ItemIndex variant) const;
 
-  // The representatives that pass all of `matches`, where a product's parent can speak for it. The
-  // variants of the other products, and of those in `doubtful`, that may pass are put to `decides`.
-  template <typename Decides>
+  // The representatives of the products with an item that passes all of `matches`. If a parent
+  // cannot speak for its variants, or is `doubtful`, that must be a variant that `counts`.
+  template <typename Counts>
   std::shared_ptr<const ItemSet> Passing(std::span<const Match> matches, ItemSet doubtful,
-                                         const Decides& decides) const;
+                                         const Counts& counts) const;
 
   const Inventory* inventory_;
   std::vector<Match> conditions_;
