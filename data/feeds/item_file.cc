@@ -65,7 +65,10 @@ class TableReader {
           parent, {.is_shown = stock.is_shown, .is_hidden = std::exchange(stock.is_hidden, false)},
           file);
       names_row = first_rows_.try_emplace(parent, row).first->second;
-      if (names_row == row) SPARE_RETURN_IF_ERROR(values_.AddToParent(row, parent));
+      if (names_row == row) {
+        SPARE_RETURN_IF_ERROR(values_.AddToParent(row, parent));
+        if (title_ != FeedTable::kNoColumn && table_.At(row, title_).empty()) untitled_ = parent_id;
+      }
       counts &= !id.empty() || values_.DescribesVariant(row);  // Other rows only add an image.
     } else if (id.empty() && stock.is_hidden) {
       stock = {.count = false};
@@ -83,6 +86,9 @@ class TableReader {
     std::vector<std::string> all = stock_.notes();
     if (without_ids_ > 0)
       all.push_back(absl::StrCat("Rows without an id are skipped: ", without_ids_, "."));
+    if (!untitled_.empty())
+      all.push_back(absl::StrCat("The product ", Quoted(untitled_),
+                                 " has no title. Is its handle mistyped?"));
     return all;
   }
 
@@ -94,7 +100,9 @@ class TableReader {
   StockColumns stock_{table_};
   ValueColumns values_{table_, layout_, builder_};
   absl::flat_hash_map<ItemIndex, size_t> first_rows_;  // Of each parent, if rows are variants.
+  size_t title_ = table_.First("title");
   size_t without_ids_ = 0;
+  std::string untitled_;  // A product, if rows are variants.
 };
 
 }  // namespace

@@ -132,8 +132,15 @@ bool RowIds::IsSkipped(size_t row) const {
   if (!table_.At(row, overlay_).empty()) return main_rows_.at(id) != row;
   const bool is_last =
       row + 1 == table_.size() || table_.origins[row + 1].file != table_.origins[row].file;
-  return is_last && IsAmong(Simplified(id), "total totals grandtotal subtotal sum") &&
-         !options_.is_known(id);
+  const auto says_total = [&](size_t column) {
+    const std::string_view text = table_.At(row, column);
+    return IsAmong(Simplified(text), "total totals grandtotal subtotal sum") &&
+           !options_.is_known(text);
+  };
+  // The label may be in another column of ids, with a sum in place of the id.
+  return is_last && !options_.is_known(id) &&
+         (says_total(id_) || (parent_ == 0 && says_total(parent_)) ||
+          std::ranges::any_of(candidates_, says_total));
 }
 
 std::vector<std::string_view> RowIds::ChildrenOf(size_t row) const {

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "absl/strings/match.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "core/status.h"
@@ -127,6 +128,13 @@ std::optional<double> LeadingNumber(std::string_view text) {
   return ParseNumber(text.substr(0, text.find_first_not_of("0123456789.,-' ")));
 }
 
+// As accounts write one: "(2)" or "2-".
+std::optional<double> NegativeNumber(std::string_view text) {
+  const bool is_marked = absl::ConsumeSuffix(&text, "-") ||
+                         (absl::ConsumePrefix(&text, "(") && absl::ConsumeSuffix(&text, ")"));
+  return is_marked ? ParseNumber(absl::StrCat("-", text)) : std::nullopt;
+}
+
 // Returns whether `text` was understood.
 bool ReadCell(Kind kind, std::string_view text, Stock& stock) {
   const bool is_count = kind == kCount || kind == kFreeCount;
@@ -136,9 +144,10 @@ bool ReadCell(Kind kind, std::string_view text, Stock& stock) {
     return true;
   }
   std::optional<double> number = ParseNumber(text);
+  if (!number) number = NegativeNumber(text);
   if (!number && is_count) number = LeadingNumber(text);
   if (absl::StrContains(text, "schema.org/")) text = text.substr(text.rfind('/') + 1);
-  const std::string word = number ? "" : Simplified(text);
+  const std::string word = number ? "" : Simplified(absl::StrReplaceAll(text, {{"\u00a0", " "}}));
   if (word == "parent") return true;  // In WooCommerce, the variant shares its parent's stock.
   if (kind == kState) return !IsAmong(word, "in out") && ReadWord(word, stock);
   std::optional<bool> yes;

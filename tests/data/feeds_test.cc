@@ -79,7 +79,8 @@ TEST_F(Feeds, StockInPeoplesWords) {
   Read(
       "sku,stock,backorders,discontinued,deleted_at,state\n"
       "a,-1 pcs,,,,\nb,Out of stock (due 3/4),,,,\nc,0.5 kg,,,,IN\nd,>10,disabled,,,\n"
-      "e,0,enabled,,,\nf,1,,x,,\ng,1,,,2024-01-01,\nh,1,,,,draft\ni,In stock (3),,,0000-00-00,\n");
+      "e,0,enabled,,,\nf,1,,x,,\ng,1,,,2024-01-01,\nh,1,,,,draft\ni,In stock (3),,,0000-00-00,\n"
+      "j,(2),,,,\nk,2-,,,,\n");
   EXPECT_EQ(Available(), (Ids{"c", "d", "e", "i"}));
 }
 
@@ -122,6 +123,14 @@ TEST_F(Feeds, ShopifyMayRepeatASku) {
   EXPECT_EQ(Available(), (Ids{"c", "t"}));
   EXPECT_EQ(ProductOf("c"), "cap");
   EXPECT_EQ((Ids{Value("c", "price"), Value("t", "price")}), (Ids{"8", "10"}));
+}
+
+TEST_F(Feeds, ShopifyEditedInASpreadsheet) {
+  Read(
+      "Handle,Title,Variant "
+      "SKU,Availability\nmug,Mug,1,out\u00a0of\u00a0stock\nMug,,2,\nTotal,,3,\n");
+  EXPECT_EQ(Available(), Ids{"2"});
+  EXPECT_THAT(feed_.account.notes, ElementsAre(testing::HasSubstr("'Mug' has no title")));
 }
 
 TEST_F(Feeds, MagentoPacksListsAndCommasAndMayHaveOnlyAStoreView) {
