@@ -4,6 +4,7 @@
 #include <numeric>
 #include <tuple>
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "core/status.h"
@@ -25,6 +26,7 @@ struct Entry {
   ItemIndex attribute;
   int64_t time;
   size_t row;
+  size_t column;  // Of the value.
 };
 
 // The first order of day, month and year that all times allow. Only the order of times matters.
@@ -69,6 +71,21 @@ std::vector<uint32_t> ChooseColumns(const Catalog& attributes, std::span<const E
   return places;
 }
 
+// Returns whether one of `columns` has ids that repeat, as they do in the long form.
+bool PutRepeatedIdFirst(const FeedTable& table, std::vector<size_t>& columns) {
+  const std::vector<size_t> candidates = IdCandidates(table.columns, "");
+  const auto id =
+      candidates.size() == 1 ? std::ranges::find(columns, candidates[0]) : columns.end();
+  if (id == columns.end()) return false;
+  std::iter_swap(columns.begin(), id);
+  absl::flat_hash_set<std::string_view> seen;
+  for (size_t row = 0; row < table.size(); ++row) {
+    const std::string_view text = table.At(row, columns[0]);
+    if (!text.empty() && !seen.insert(text).second) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 absl::StatusOr<bool> WidenLongForm(std::span<const std::string> wanted, FeedTable& table,
@@ -82,20 +99,26 @@ absl::StatusOr<bool> WidenLongForm(std::span<const std::string> wanted, FeedTabl
     if (!table.columns[column].empty() && !has(names) && !has(values) && !has(times))
       others.push_back(column);
   }
-  if (names.size() != 1 || values.size() != 1 || others.size() != 1) return false;
+  if (names.size() != 1 || values.size() != 1 || others.empty()) return false;
+  if (others.size() > 1 && !PutRepeatedIdFirst(table, others)) return false;
 
   Catalog items;
   Catalog attributes;
   absl::flat_hash_map<std::string, ItemIndex> by_name;  // In lower case.
   std::vector<Entry> entries;
   const std::string& id_name = table.columns[others[0]];
-  for (size_t row = 0; row < table.size(); ++row) {
+  const auto add_entry = [&](size_t row, std::string_view name, size_t column) {
     const std::string_view id = table.At(row, others[0]);
-    const std::string_view name = table.At(row, names[0]);
-    if (id.empty() || name.empty() || name == id_name) continue;
+    if (id.empty() || name.empty() || name == id_name) return;
     const auto [attribute, is_new] = by_name.try_emplace(absl::AsciiStrToLower(name));
     if (is_new) attribute->second = attributes.Intern(name);
-    entries.push_back({items.Intern(id), attribute->second, 0, row});
+    entries.push_back({items.Intern(id), attribute->second, 0, row, column});
+  };
+  for (size_t row = 0; row < table.size(); ++row) {
+    add_entry(row, table.At(row, names[0]), values[0]);
+    for (const size_t column : std::span(others).subspan(1)) {
+      if (!table.At(row, column).empty()) add_entry(row, table.columns[column], column);
+    }
   }
   if (!times.empty()) SPARE_RETURN_IF_ERROR(ReadTimes(table, times[0], entries));
   FeedTable wide = {.columns = {id_name}};
@@ -122,9 +145,9 @@ absl::StatusOr<bool> WidenLongForm(std::span<const std::string> wanted, FeedTabl
     wide.origins.push_back(table.origins[next->row]);
     for (auto newest = next; next != entries.end() && next->item == newest->item; ++next) {
       if (next->attribute != newest->attribute) newest = next;
-      const std::string_view value = table.At(next->row, values[0]);
+      const std::string_view value = table.At(next->row, next->column);
       if (places[next->attribute] != 0 && next->time == newest->time &&
-          (next == newest || value != table.At(newest->row, values[0])))
+          (next == newest || value != table.At(newest->row, newest->column)))
         add(places[next->attribute], value);
     }
     wide.rows.Add(cells);

@@ -130,17 +130,21 @@ std::string RowIds::ParentOf(size_t row) const {
 bool RowIds::IsSkipped(size_t row) const {
   const std::string_view id = table_.At(row, id_);
   if (!table_.At(row, overlay_).empty()) return main_rows_.at(id) != row;
+  // A subtotal may come before the total.
   const bool is_last =
-      row + 1 == table_.size() || table_.origins[row + 1].file != table_.origins[row].file;
+      row + 2 >= table_.size() || table_.origins[row + 2].file != table_.origins[row].file;
   const auto says_total = [&](size_t column) {
     const std::string_view text = table_.At(row, column);
     return IsAmong(Simplified(text), "total totals grandtotal subtotal sum") &&
            !options_.is_known(text);
   };
   // The label may be in another column of ids, with a sum in place of the id.
-  return is_last && !options_.is_known(id) &&
-         (says_total(id_) || (parent_ == 0 && says_total(parent_)) ||
-          std::ranges::any_of(candidates_, says_total));
+  const bool is_total = is_last && !options_.is_known(id) &&
+                        (says_total(id_) || (parent_ == 0 && says_total(parent_)) ||
+                         std::ranges::any_of(candidates_, says_total));
+  return is_total &&
+         (row + 1 == table_.size() || table_.origins[row + 1].file != table_.origins[row].file ||
+          IsSkipped(row + 1));
 }
 
 std::vector<std::string_view> RowIds::ChildrenOf(size_t row) const {

@@ -56,7 +56,9 @@ TEST_F(Feeds, AStatusBeatsACountAndBackordersAndUntrackedStockAreAvailable) {
 }
 
 TEST_F(Feeds, WarehousesAddUpAndATotalIsNoItem) {
-  Read("sku,warehouse,on_hand\na,north,0\na,south,2\nb,north,0\nb,south,0\nTOTAL:,,2\n");
+  Read(
+      "sku,warehouse,on_hand\na,north,0\na,south,2\nb,north,0\nb,south,0\nSubtotal,,2\nTOTAL:,,"
+      "2\n");
   EXPECT_EQ(Available(), Ids{"a"});
   EXPECT_EQ(feed_.snapshot.items.size(), 2);
 }
@@ -158,6 +160,9 @@ TEST_F(Feeds, TheLongFormIgnoresLetterCaseAndAddsUpCounts) {
   Read("sku,attribute,value\na,Stock,0\nb,stock,0\nb,STOCK,2\nb,sku,b\nb,item_id,7\n");
   EXPECT_EQ(Available(), Ids{"b"});
   EXPECT_EQ(feed_.account.id_column, "sku");
+  Read("name,sku,property,value\nHat,a,stock,0\nHat,a,size,S\nCap,b,stock,1\n");
+  EXPECT_EQ(Available(), Ids{"b"});
+  EXPECT_EQ((Ids{Value("a", "name"), Value("a", "size")}), (Ids{"Hat", "S"}));
 }
 
 TEST_F(Feeds, ConfidentialColumnsLoadOnlyWhenNamed) {
