@@ -65,7 +65,9 @@ TEST_F(Feeds, IdsThatAllEndInPointZeroAreWholeNumbers) {
 }
 
 TEST_F(Feeds, WarehousesAddUpAndATotalIsNoItem) {
-  Read("sku,warehouse,on_hand\na,north,0\na,south,2\nb,north,0\nb,south,0\nTOTAL:,,2\n");
+  Read(
+      "sku,warehouse,on_hand\na,north,0\na,south,2\nb,north,0\nb,south,0\nSubtotal,,2\nTOTAL:,,"
+      "2\n");
   EXPECT_EQ(Available(), Ids{"a"});
   EXPECT_EQ(feed_.snapshot.items.size(), 2);
 }
@@ -88,7 +90,8 @@ TEST_F(Feeds, StockInPeoplesWords) {
   Read(
       "sku,stock,backorders,discontinued,deleted_at,state\n"
       "a,-1 pcs,,,,\nb,Out of stock (due 3/4),,,,\nc,0.5 kg,,,,IN\nd,>10,disabled,,,\n"
-      "e,0,enabled,,,\nf,1,,x,,\ng,1,,,2024-01-01,\nh,1,,,,draft\ni,In stock (3),,,0000-00-00,\n");
+      "e,0,enabled,,,\nf,1,,x,,\ng,1,,,2024-01-01,\nh,1,,,,draft\ni,In stock (3),,,0000-00-00,\n"
+      "j,(2),,,,\nk,2-,,,,\n");
   EXPECT_EQ(Available(), (Ids{"c", "d", "e", "i"}));
 }
 
@@ -133,6 +136,14 @@ TEST_F(Feeds, ShopifyMayRepeatASku) {
   EXPECT_EQ((Ids{Value("c", "price"), Value("t", "price")}), (Ids{"8", "10"}));
 }
 
+TEST_F(Feeds, ShopifyEditedInASpreadsheet) {
+  Read(
+      "Handle,Title,Variant "
+      "SKU,Availability\nmug,Mug,1,out\u00a0of\u00a0stock\nMug,,2,\nTotal,,3,\n");
+  EXPECT_EQ(Available(), Ids{"2"});
+  EXPECT_THAT(feed_.account.notes, ElementsAre(testing::HasSubstr("'Mug' has no title")));
+}
+
 TEST_F(Feeds, MagentoPacksListsAndCommasAndMayHaveOnlyAStoreView) {
   Read(
       "sku\tstore_view_code\tattribute_set_code\tadditional_attributes\n"
@@ -158,6 +169,9 @@ TEST_F(Feeds, TheLongFormIgnoresLetterCaseAndAddsUpCounts) {
   Read("sku,attribute,value\na,Stock,0\nb,stock,0\nb,STOCK,2\nb,sku,b\nb,item_id,7\n");
   EXPECT_EQ(Available(), Ids{"b"});
   EXPECT_EQ(feed_.account.id_column, "sku");
+  Read("name,sku,property,value\nHat,a,stock,0\nHat,a,size,S\nCap,b,stock,1\n");
+  EXPECT_EQ(Available(), Ids{"b"});
+  EXPECT_EQ((Ids{Value("a", "name"), Value("a", "size")}), (Ids{"Hat", "S"}));
 }
 
 TEST_F(Feeds, ConfidentialColumnsLoadOnlyWhenNamed) {
