@@ -40,7 +40,8 @@ class MappedVector {
  private:
   void Grow() {
     const size_t bytes = std::max<size_t>(2 * bytes_, 4096);
-    void* const memory = values_ == nullptr ? mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
+    void* const memory = values_ == nullptr ? mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
+                                                   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
                                             : mremap(values_, bytes_, bytes, MREMAP_MAYMOVE);
     if (memory == MAP_FAILED) throw std::bad_alloc();
     values_ = static_cast<T*>(memory);

@@ -8,9 +8,9 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/time/civil_time.h"
-#include "absl/strings/str_cat.h"
 
 namespace spare {
 namespace {

@@ -5,13 +5,13 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "core/status.h"
+#include "core/text.h"
 #include "core/threads.h"
 #include "data/formats/table_writer.h"
 #include "eval/evaluate.h"
 #include "eval/presentation.h"
 #include "eval/request_events.h"
 #include "models/shop/order_log.h"
-#include "core/text.h"
 
 namespace spare {
 namespace {

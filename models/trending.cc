@@ -18,13 +18,13 @@ Ranking RankByTrend(const History& history, size_t items) {
   std::vector<std::pair<size_t, int>> counted(items, {history.size(), 0});  // Session and weight.
   for (size_t s = 0; s < history.size(); ++s) {
     const double days = AgeInDays(history, s);
-    const double freshness = std::exp2(-days / 2) + 0.1 * std::exp2(-days / 14);
+    const double freshness = std::exp2(-days / 3) + 0.02 * std::exp2(-days / 14);
     const SessionView session = history.view(s);
     for (size_t i = 0; i < session.items.size(); ++i) {
       const ItemIndex item = session.items[i];
       if (item >= items) continue;
       const EventType type = session.types.empty() ? EventType::kView : session.types[i];
-      const int weight = type == EventType::kView ? 1 : type == EventType::kPurchase ? 3 : 2;
+      const int weight = type == EventType::kView ? 4 : type == EventType::kPurchase ? 6 : 5;
       const int before = counted[item].first == s ? counted[item].second : 0;
       if (weight <= before) continue;
       sums[item] += (weight - before) * freshness;

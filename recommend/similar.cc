@@ -19,6 +19,7 @@ constexpr size_t kRescored = 100;
 
 // In log-odds.
 #define kSameCategory Tune("cat", 4)
+#define kPopularity Tune("pop", 0.5F)
 #define kSameName Tune("name", 5)
 #define kPriceRatio Tune("price", 0.7F)
 #define kBoughtTogether Tune("compl", 3)
@@ -83,7 +84,9 @@ absl::StatusOr<Ranking> FindSimilar(const Recommender& recommender, const Query&
   const Words words = WordsIn(names == nullptr ? "" : names->Text(subject));
   const std::optional<float> price = prices == nullptr ? std::nullopt : LogPrice(*prices, subject);
   const std::span<const Link> complements = Complements(recommender.shop().tables(), subject);
+  const std::vector<float>& popularity = recommender.version().long_term_popularity;
   for (auto& [item, score] : ranking) {
+    if (item < popularity.size()) score -= kPopularity * std::log1p(popularity[item]);
     if (!words.empty()) score += kSameName * Overlap(words, WordsIn(names->Text(item)));
     if (price)
       score -= kPriceRatio * std::abs(LogPrice(*prices, item).value_or(*price + 0.5F) - *price);

@@ -16,7 +16,6 @@
 #include "trainer/gate.h"
 #include "trainer/log_checks.h"
 #include "trainer/strategy_training.h"
-#include "models/shop/tune.h"
 
 namespace spare {
 namespace {
@@ -106,7 +105,7 @@ absl::StatusOr<Trained> TrainAndPublish(const EventLog& log, const Architecture&
   SPARE_RETURN_IF_ERROR(store.Prepare());
   const Gate gate(store, log);
   Trained trained = {.validation_sessions = gate.SessionsToHoldOut(
-                         std::min<size_t>(log.sessions.size() / 10, Tune("next", job.validation_sessions)))};
+                         std::min<size_t>(log.sessions.size() / 10, job.validation_sessions))};
   store::v1::Training& training = trained.training;
   Describe(log, architecture, options, training);
   CurveRecorder recorder(progress, training);

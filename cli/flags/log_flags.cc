@@ -11,6 +11,7 @@
 #include "data/feeds/log_items.h"
 #include "data/formats/times.h"
 #include "data/logs/event_types.h"
+#include "absl/strings/str_join.h"
 
 namespace spare {
 namespace {
@@ -44,6 +45,20 @@ absl::Status ParseBadRows(std::string_view given, LogOptions& options) {
     return absl::OkStatus();
   return BadInput("--max-bad-rows must be a share such as 5% or a number of rows, not ",
                   Quoted(given));
+}
+
+void NoteFees(EventLog& log) {
+  const Catalog::Attribute* names = log.catalog.FindAttribute("name");
+  std::vector<std::string> fees;
+  for (ItemIndex item = 0; names != nullptr && item < log.catalog.size() && fees.size() < 10; ++item) {
+    const bool is_fee = IsAmong(Simplified(names->values[item]),
+        "postage dotcompostage carriage nextdaycarriage shipping shippingfee shippingprotection delivery deliveryfee "
+        "freight packingcharge bankcharges manual discount tax tip giftwrap");
+    if (is_fee && !log.catalog.unavailable().Contains(item)) fees.push_back(Quoted(log.catalog.id(item)));
+  }
+  if (fees.empty()) return;
+  log.account.notes.push_back(absl::StrCat("By their names, these are fees and not products: ", absl::StrJoin(fees, ", "),
+      ". They can be recommended until the catalogue marks them as unavailable."));
 }
 
 // A name may hold commas, so only a comma after a meaning starts another pair.
@@ -171,6 +186,7 @@ absl::StatusOr<ItemFeed> LogFlags::ReadItems(const EventLog* log,
 }
 
 void LogFlags::NoteUnavailable(EventLog& log) const {
+NoteFees(log);
   if (const auto hidden = log.catalog.unavailable().items(); !hidden.empty()) {
     log.account.notes.push_back(
         absl::StrCat(hidden.size(), " items, such as ", Quoted(log.catalog.id(hidden.front())),

@@ -9,8 +9,8 @@
 #include "core/text.h"
 #include "data/formats/columns.h"
 #include "data/formats/table.h"
-#include "storage/versions/files.h"
 #include "data/formats/values.h"
+#include "storage/versions/files.h"
 
 namespace spare {
 namespace {

@@ -1,6 +1,7 @@
 #include "data/feeds/log_items.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "core/status.h"
 #include "core/text.h"
@@ -16,6 +17,20 @@ size_t CountAvailable(const CatalogSnapshot& snapshot, const Catalog& catalog) {
     if (row && available.Contains(*row)) ++count;
   }
   return count;
+}
+
+// Learners look for a category or a price by that name, whatever the file calls it.
+Catalog WithWellKnownNames(const CatalogSnapshot& snapshot, const Catalog& catalog) {
+  std::vector<ItemIndex> all(catalog.size());
+  std::iota(all.begin(), all.end(), 0);
+  Catalog named = catalog.Select(all, /*with_attributes=*/false);
+  for (Catalog::Attribute attribute : catalog.attributes()) {
+    for (const auto& [usual, own] : snapshot.aliases) {
+      if (own == attribute.name) attribute.name = usual;
+    }
+    named.AddAttribute(std::move(attribute));
+  }
+  return named;
 }
 
 }  // namespace
@@ -46,6 +61,7 @@ void UseSnapshot(CatalogSnapshot::Shared snapshot, EventLog& log) {
   log.catalog.SetUnavailable({});
   log.as_logged = log.catalog;
   snapshot->Describe(log.catalog);
+  log.catalog = WithWellKnownNames(*snapshot, log.catalog);
   log.snapshot = std::move(snapshot);
 }
 

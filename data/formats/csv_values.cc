@@ -20,7 +20,8 @@ std::vector<std::string_view> Values(const arrow::csv::BlockParser& parser) {
     size_t place = column;
     const auto keep = [&](const uint8_t* data, uint32_t size, bool quoted) {
       std::string_view value(reinterpret_cast<const char*>(data), size);
-      if (!quoted && size > 0 && (data[0] <= ' ' || data[size - 1] <= ' ')) value = absl::StripAsciiWhitespace(value);
+      if (!quoted && size > 0 && (data[0] <= ' ' || data[size - 1] <= ' '))
+        value = absl::StripAsciiWhitespace(value);
       // After a space, the parser takes quotes as text.
       if (!quoted && value.size() > 1 && value.front() == '"' && value.back() == '"') {
         value = value.substr(1, value.size() - 2);

@@ -176,7 +176,6 @@ class ParquetReader {
     ARROW_RETURN_NOT_OK(reader->GetSchema(&schema));
     Field root(*arrow::struct_(schema->fields()), "", false, rows_);
     if (!rows_.fault().empty()) return arrow::Status::Invalid(rows_.fault());
-    refusal = rows_.Announce(input_.name).status();
     for (int group = 0; group < reader->num_row_groups() && refusal.ok(); ++group) {
       ARROW_ASSIGN_OR_RAISE(const int64_t size,
                             SafeBatchSize(*reader->parquet_reader()->RowGroup(group)));
@@ -186,10 +185,9 @@ class ParquetReader {
         ARROW_ASSIGN_OR_RAISE(const auto batch, next);
         ARROW_ASSIGN_OR_RAISE(const auto records, batch->ToStructArray());
         ARROW_RETURN_NOT_OK(AddBatch(records, root));
-        if (!refusal.ok()) break;
-      }
-    }
-    return arrow::Status::OK();
+        if (!refusal.ok()) break; } }
+if (refusal.ok()) refusal = rows_.Announce(input_.name).status();  // If there were no rows.
+return arrow::Status::OK();
   }
 
   absl::Status refusal;

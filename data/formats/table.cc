@@ -19,7 +19,8 @@ absl::Status ReadTable(const std::string& path, const TableOptions& options, Row
       absl::StartsWithIgnoreCase(start, "<html"))
     return file.Error(
         "this is an HTML page, as a failed download may leave; export the file again");
-  if (start.starts_with("<?xml") || start.starts_with("<rss") || start.starts_with("<feed"))
+  if (start.starts_with("<?xml") || start.starts_with("<rss") || start.starts_with("<feed") ||
+      start.starts_with("<products"))
     return ReadXml(file, sink);
   return start.starts_with('{') ? ReadJsonLines(file, sink) : ReadCsv(file, options, sink);
 }

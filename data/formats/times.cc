@@ -198,7 +198,8 @@ TimeReadings ParseEventTime(std::string_view text, std::string_view format) {
   if (format.empty() && text.size() > 8 && text.size() < 19 && text.size() != 14) {
     int64_t whole = 0;
     const char* next = text.begin();
-    for (; next != text.end() && *next >= '0' && *next <= '9'; ++next) whole = 10 * whole + (*next - '0');
+    for (; next != text.end() && *next >= '0' && *next <= '9'; ++next)
+      whole = 10 * whole + (*next - '0');
     if (next == text.end()) return Certain(whole * UnitOf(whole));
   }
   text = absl::StripAsciiWhitespace(text);

@@ -7,8 +7,8 @@
 
 #include "core/hash.h"
 #include "core/item.h"
-#include "core/sessions.h"
 #include "core/mapped_vector.h"
+#include "core/sessions.h"
 
 namespace spare {
 

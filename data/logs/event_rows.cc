@@ -220,7 +220,8 @@ bool EventRows::ReadSession(Row row, const Place& place, Event& event) {
 }
 
 bool EventRows::ReadQuantity(Row row, const Place& place, Event& event) {
-  const std::string_view text = layout_.quantity.In(row); if (!layout_.quantity || IsNull(text)) return true;
+  const std::string_view text = layout_.quantity.In(row);
+  if (!layout_.quantity || IsNull(text)) return true;
   const std::optional<double> quantity = ParseNumber(text);
   if (!quantity) {
     account_.DropUnreadable("a quantity that is no number", place, Quoted(text));
@@ -240,7 +241,8 @@ bool EventRows::ReadItem(std::string_view id, const Place& place, Event& event) 
     if (WithoutPointZero(id) == id) RestorePointZeros();
     id = WithoutPointZero(id);
   }
-  if (const std::optional<ItemIndex> known = items_.Find(id)) { event.item = *known;
+  if (const std::optional<ItemIndex> known = items_.Find(id)) {
+    event.item = *known;
     return true;
   }
   std::string_view fault = FaultOfId(id);

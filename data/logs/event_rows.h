@@ -10,9 +10,9 @@
 #include "data/logs/event_types.h"
 #include "data/logs/event_writer.h"
 #include "data/logs/grouping_choice.h"
+#include "data/logs/item_numbers.h"
 #include "data/logs/log_attributes.h"
 #include "data/logs/time_column.h"
-#include "data/logs/item_numbers.h"
 
 namespace spare {
 

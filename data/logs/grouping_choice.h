@@ -40,6 +40,7 @@ class GroupingChoice {
     std::vector<Grouping> candidates;
     size_t chosen;
     std::vector<size_t> filled;  // By candidate.
+    size_t rows = 0;
   };
 
   void EndTable();

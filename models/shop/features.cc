@@ -7,7 +7,6 @@
 
 #include "models/feature_row.h"
 #include "models/popularity.h"
-#include "models/shop/tune.h"
 #include "search/kernels.h"
 
 namespace spare {
@@ -26,7 +25,7 @@ constexpr auto kNames = std::to_array<std::string_view>(
      "bought_relative_weights", "bought_summed_weights",
 
      // The same, through what is viewed together.
-     "viewed_links", "viewed_relative_links", "viewed_strongest", "viewed_chance", "viewed_weights",
+     "viewed_links", "viewed_relative_links", "viewed_strongest", "viewed_chance", "viewed_in_turn", "viewed_weights",
      "viewed_relative_weights",
 
      // From what the shopper usually buys, and from categories.
@@ -69,7 +68,8 @@ struct ShopFeatures::Reach {
   float strongest = 0;
   float chance = 0;  // Of the item, given one of the subject's.
   float best_chance = 0;
-  float linked = 0;
+  float in_turn = 0;  // The same, of being straight before or after it.
+float linked = 0;
   float paths = 0;
   float weights = 0;
 };
@@ -90,19 +90,19 @@ struct ShopFeatures::Scratch {
 std::span<const std::string_view> ShopFeatureNames() { return kNames; }
 
 std::vector<float> PriorWeights(Objective objective) {
-  std::map<std::string_view, float> prior = {{"log_recent_share", Tune("p_share", 0.6F)},
-                                             {"log_season_views", Tune("p_views", 0.2F)},
-                                             {"bought_links", Tune("p_links", 1.5F)},
-                                             {"bought_chance", Tune("p_chance", 1)},
-                                             {"bought_relative_weights", Tune("p_ease", 1.5F)},
-                                             {"viewed_links", Tune("p_vlinks", 1)},
-                                             {"viewed_relative_weights", Tune("p_vease", 1)},
+  std::map<std::string_view, float> prior = {{"log_recent_share", 0.6F},
+                                             {"log_season_views", 0.2F},
+                                             {"bought_links", 1.5F},
+                                             {"bought_chance", 1},
+                                             {"bought_relative_weights", 1.5F},
+                                             {"viewed_links", 1},
+                                             {"viewed_relative_weights", 1},
                                              {"habit_relative_weights", 0.5F},
                                              {"ordered_before", 0.5F},
                                              {"usual_order_share", 1.5F},
                                              {"earlier_views", 1},
                                              {"earlier_carts", 2},
-                                             {"in_session", Tune("p_in", 4)},
+                                             {"in_session", 4},
                                              {"log_views", 0.5F},
                                              {"freshness", 1},
                                              {"in_cart", 3},
@@ -181,7 +181,8 @@ void ShopFeatures::Follow(const Relation& relation, float OrderStatistics::* cou
       sums.strongest = std::max(sums.strongest, strength);
       sums.chance += weight * per_set * together;
       sums.best_chance = std::max(sums.best_chance, per_set * together);
-      sums.linked += weight;
+      sums.in_turn += weight * per_set * static_cast<float>(link.after + link.before);
+sums.linked += weight;
     }
     for (const Neighbour& neighbour : relation.graph.neighbours()[source])
       (TraceOf(neighbour.item).*reach).paths += weight * neighbour.strength;
@@ -312,7 +313,8 @@ void ShopFeatures::DescribeTrace(const Trace& trace, const OrderStatistics& item
   row["viewed_relative_links"] = relative(viewed.links, best.viewed.links);
   row["viewed_strongest"] = 2 * Spread(viewed.strongest);
   row["viewed_chance"] = Spread(viewed.chance);
-  row["viewed_weights"] = 5 * SignedRoot(viewed.weights);
+  row["viewed_in_turn"] = 2 * Spread(viewed.in_turn);
+row["viewed_weights"] = 5 * SignedRoot(viewed.weights);
   row["viewed_relative_weights"] = relative(viewed.weights, best.viewed.weights);
   row["habit_weights"] = 5 * SignedRoot(habit_weights);
   row["habit_relative_weights"] = relative(habit_weights, best.habit_weights);

@@ -8,16 +8,16 @@
 #include "core/threads.h"
 #include "models/shop/features.h"
 #include "models/shop/tables.h"
-#include "models/shop/tune.h"
 #include "models/training/ranker_training.h"
 #include "search/device.h"
+#include "models/shop/tune.h"
 
 namespace spare {
 namespace {
 
-constexpr size_t kMostOrders = 10000;  // Between two cuts.
-constexpr size_t kEnoughOrders = 2500;
-constexpr size_t kLeastOrders = 50;    // For a ranker to learn from.
+constexpr size_t kMostOrders = 10000;   // Between two cuts.
+constexpr size_t kEnoughOrders = 2500;  // For a ranker to need no more.
+constexpr size_t kLeastOrders = 50;     // For a ranker to learn from.
 constexpr std::array kPhases = {"purchase", "together", "buy again"};
 
 // A session gives an example for each of these, in turn, while more are wanted.
@@ -34,9 +34,9 @@ std::span<const ShopTask> TasksOf(Objective objective) {
 // the tables of the first. A small log has more cuts, to give more examples.
 std::vector<size_t> Cuts(const OrderLog& log, size_t sessions) {
   const size_t orders = std::ranges::lower_bound(log.ordering(), sessions) - log.ordering().begin();
-  const size_t step = std::min<size_t>(orders * Tune("kept", 0.2), Tune("orders", kMostOrders));
+  const size_t step = std::min(orders / 5, kMostOrders);
   std::vector<size_t> cuts = {sessions};
-  for (size_t kept = 0; 3 * step >= kLeastOrders && kept < Tune("wanted", kEnoughOrders) && kept < 3 * step;) {
+  for (size_t kept = 0; 3 * step >= kLeastOrders && kept < kEnoughOrders && kept < 3 * step;) {
     kept += step;
     cuts.insert(cuts.begin(), log.ordering()[orders - kept]);
   }
@@ -90,9 +90,8 @@ bool ShopLearner::AddExamples(Objective objective, size_t end) {
   std::vector<RankingGroup>& groups = examples_->groups[static_cast<size_t>(objective)];
   size_t& sources = examples_->sessions[static_cast<size_t>(objective)];
   // In step with the log, so that this stays a small part of the training.
-  const size_t wanted = std::clamp<size_t>(log_.sessions().events().size() / Tune("per", 40), 3000,
-                                           Tune("most", 12000));
-  if (sources >= Tune("enough", 2000)) return false;
+  const size_t wanted = std::clamp<size_t>(log_.sessions().events().size() / 40, 3000, 12000);
+  if (sources >= kEnoughOrders) return false;
   const std::span<const uint32_t> sessions(std::ranges::lower_bound(log_.ordering(), counted_),
                                            std::ranges::lower_bound(log_.ordering(), end));
   const size_t before = groups.size();
@@ -119,19 +118,19 @@ absl::StatusOr<ShopArtifacts> ShopLearner::Learn(size_t sessions, Progress& prog
   return Catching("learning from orders", [&]() -> absl::StatusOr<ShopArtifacts> {
     std::array<bool, kObjectives> has_new = {};
     for (const size_t end : counted_ == 0 ? Cuts(log_, sessions) : std::vector{sessions}) {
-      for (size_t o = 0; o < kObjectives && counted_ > 0; ++o) has_new[o] |= AddExamples(static_cast<Objective>(o), end);
+      for (size_t o = 0; o < kObjectives && counted_ > 0; ++o)
+        has_new[o] |= AddExamples(static_cast<Objective>(o), end);
       Count(end);
     }
     for (size_t o = 0; o < kObjectives; ++o) {
-      if (!has_new[o] || examples_->sessions[o] < kLeastOrders || Tune("epochs", 4) == 0) continue;
+      if (!has_new[o] || examples_->sessions[o] < kLeastOrders) continue;
       // The fewer the orders, the less a ranker moves from its prior.
       const auto evidence = static_cast<float>(examples_->sessions[o]);
-      const RankerTraining training = {
-          .phase = kPhases[o],
-          .prior = PriorWeights(static_cast<Objective>(o)),
-          .epochs = Tune("epochs", 4),
-          .rate = Tune("rate", 1e-2F) * std::min(1.0F, evidence / Tune("full", 1000)),
-          .threads = options_.threads};
+      const RankerTraining training = {.phase = kPhases[o],
+                                       .prior = PriorWeights(static_cast<Objective>(o)),
+                                       .epochs = Tune("epochs",5),
+                                       .rate = 1e-2F * std::min(1.0F, evidence / Tune("full",1000)),
+                                       .threads = options_.threads};
       Random random(options_.seed, at::kCPU);
       learned_.rankers[o] = {TrainRanker(examples_->groups[o], training, random, progress),
                              {ShopFeatureNames().begin(), ShopFeatureNames().end()}};

@@ -5,7 +5,6 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "models/shop/ease.h"
-#include "models/shop/tune.h"
 #include "models/trending.h"
 
 namespace spare {
@@ -104,13 +103,12 @@ void NumberCategories(const Catalog& catalog, std::span<OrderStatistics> items) 
 }
 
 // EASE gets as many items as keep its cost a small part of the training's.
-Rows<ScoredItem> WeightsOf(const History& sets, size_t log_events, int threads) {
-  const auto affordable =
-      static_cast<size_t>(std::cbrt(Tune("afford", 2e5) * static_cast<double>(log_events)));
+Rows<ScoredItem> WeightsOf(const History& sets, size_t log_events, float recency, int threads) {
+  const auto affordable = static_cast<size_t>(std::cbrt(2e5 * static_cast<double>(log_events)));
   return FitEase(sets, {.items = std::clamp<size_t>(affordable, 1000, 8000),
-                        .weights = static_cast<size_t>(Tune("weights", 200)),
-                        .regularisation = Tune("lambda", 100),
-                        .recency = Tune("ease_recency", 2),
+                        .weights = 300,
+                        .regularisation = 100,
+                        .recency = recency,
                         .threads = threads});
 }
 
@@ -124,24 +122,26 @@ ShopTables CountShop(const OrderLog& log, size_t sessions, const Catalog& catalo
   CountOrders(log, history, tables.items);
   NumberCategories(catalog, tables.items);
 
+  // Without times, it is less certain that the sessions are oldest first.
+  const float recency = log.sessions().has_times() ? 2 : 0.5F;
   const Sessions orders = log.OrdersBefore(sessions);
   const LinkOptions in_order = {.window = kLargestSet,
-                                .size_power = Tune("size_power", 0.5F),
-                                .recency = Tune("recency", 2),
-                                .max_links = static_cast<size_t>(Tune("links", 100)),
+                                .size_power = 0.5F,
+                                .recency = recency,
+                                .max_links = 150,
                                 .threads = threads};
   tables.bought = {ItemGraph::Build(History(orders), in_order, 16),
-                   WeightsOf(History(orders), history.events().size(), threads)};
+                   WeightsOf(History(orders), history.events().size(), recency, threads)};
   if (!log.has_only_orders()) {
     const Sessions sets = DistinctItems(history);
     CountViews(sets, history, tables.items);
     const LinkOptions in_session = {.window = 8,
                                     .distance_power = 0.5F,
-                                    .recency = Tune("recency", 2),
+                                    .recency = recency,
                                     .max_links = 32,
                                     .threads = threads};
     tables.viewed = {ItemGraph::Build(history, in_session, 0),
-                     WeightsOf(History(sets), history.events().size() / 4, threads)};
+                     WeightsOf(History(sets), history.events().size() / 4, recency, threads)};
   }
 
   for (ItemIndex item = 0; const OrderStatistics& statistics : tables.items) {

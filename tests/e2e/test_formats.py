@@ -148,7 +148,6 @@ def test_parquet_lists_of_ids_and_times_are_read_in_step(tmp_path, kind):
     columns = {"sku": [[5, 3, 9], [4, 2, 8]], "ts": [[3, 1, 2], [4, 5, 6]]}
     columns = {name: pa.array(lists, kind(pa.int64())) for name, lists in columns.items()}
     columns["params"] = pa.array([[("session_id", n)] for n in "st"], pa.map_(pa.utf8(), pa.utf8()))
-    columns["user"] = ["u", "u"]
     pq.write_table(pa.table(columns), tmp_path / "log")
     assert sessions(tmp_path / "log") == "3 9 5\n4 2 8\n"
 

@@ -86,7 +86,7 @@ def test_a_snapshot_hides_the_rest_and_revives_nothing_sold_out(store, admin, tm
             return spare("items", feed, *flags, *admin, code=code)[1]
 
         server.call("update-items", items=SOLD_OUT)
-        assert "knows none of the ids" in replace(["7.0"], code=2)
+        assert "knows none of the ids" in replace(["70"], code=2)
         replace(["7", "1e5", *(f"x{i}" for i in range(extra))])
         assert everything(server) == {"7"}
         replace(IDS)

@@ -52,9 +52,13 @@ def test_the_command_takes_its_items_as_a_cart_or_as_earlier_purchases(grocer):
         return spare("recommend", *items, *flags)[0]
 
     assert "lid 7" in first("bought_together", "pot 7", "tea 1")
-    assert "× with pot 7" in first("bought_together", "pot 7") and "bought" in first("next", "pot 7")
+    assert "× with pot 7" in first("bought_together", "pot 7") and "bought" in first(
+        "next", "pot 7"
+    )
     assert "tea 3" in first("buy_again", "tea 3", "pot 1", "lid 1")
-    assert "--strategy" in spare("recommend", "--store", grocer / "store", "--strategy=x", code=2)[1]
+    assert (
+        "--strategy" in spare("recommend", "--store", grocer / "store", "--strategy=x", code=2)[1]
+    )
 
 
 def test_eval_takes_histories_from_the_older_log_and_speaks_of_orders(grocer, tmp_path):

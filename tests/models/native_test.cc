@@ -38,7 +38,8 @@ TEST_P(NativeImplementations, ComputeWhatTheScriptsDo) {
   const c10::InferenceMode no_gradients;
   const at::Tensor features = AsTensor(std::span(candidates.features), at::kCPU);
   const at::Tensor scores = Script(stored.network, at::kCPU)
-                                .Run("forward", {features.view({-1, std::ssize(FeatureNames())}).narrow(1, 0, std::ssize(stored.features))});
+                                .Run("forward", {features.view({-1, std::ssize(FeatureNames())})
+                                                     .narrow(1, 0, std::ssize(stored.features))});
   const std::vector<float> expected(Elements<float>(scores).begin(), Elements<float>(scores).end());
   const Ranker ranker = Must(Ranker::Make(stored, FeatureNames()));
 

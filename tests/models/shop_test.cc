@@ -50,8 +50,8 @@ TEST(Shopper, AnExampleSeesNoRemovalFromItsFuture) {
 // For two items, the weight of a for b is G[a][b] / (G[a][a] + regularisation).
 TEST(Ease, MatchesItsClosedForm) {
   const Sessions sets = Orders({{0, 1}, {0, 1}, {0}, {2}});
-  const Rows<ScoredItem> weights =
-      FitEase(History(sets), {.items = 2, .weights = 5, .regularisation = 3, .recency = 0, .threads = 1});
+  const Rows<ScoredItem> weights = FitEase(
+      History(sets), {.items = 2, .weights = 5, .regularisation = 3, .recency = 0, .threads = 1});
   const float both = 2 / std::sqrt(2.0F);
   ASSERT_EQ(weights[0].size(), 1);
   EXPECT_NEAR(weights[0][0].score, both / (both + 1 + 3), 1e-3);
@@ -74,8 +74,10 @@ TEST(ShopTables, CountEachOrderThatHoldsBothItemsOnce) {
     ASSERT_GT(tables.bought.graph.links().values().size(), 1000);
     for (ItemIndex item = 0; item < 40; ++item) {
       for (const Link& link : tables.bought.graph.links()[item]) {
-        EXPECT_EQ(link.together, std::ranges::count_if(std::span(orders).first(50), [&](const auto& order) {
-                    return std::ranges::count(order, item) > 0 && std::ranges::count(order, link.item) > 0;
+        EXPECT_EQ(link.together,
+                  std::ranges::count_if(std::span(orders).first(50), [&](const auto& order) {
+                    return std::ranges::count(order, item) > 0 &&
+                           std::ranges::count(order, link.item) > 0;
                   }));
       }
     }
@@ -97,7 +99,8 @@ TEST(OrderLog, AHistoryHoldsOnlyTheSameUsersEarlierSessions) {
   EXPECT_THAT(example.targets, ElementsAre(8, 9));
   std::vector<std::pair<ItemIndex, float>> seen;
   seen.reserve(example.shopper.history.size());
-  for (const ShopperEvent& event : example.shopper.history) seen.emplace_back(event.item, event.age);
+  for (const ShopperEvent& event : example.shopper.history)
+    seen.emplace_back(event.item, event.age);
   EXPECT_EQ(seen, (std::vector<std::pair<ItemIndex, float>>{{0, 4}, {1, 4}, {4, 2}, {5, 2}}));
 }
 

@@ -77,8 +77,10 @@ TEST(Strategies, EveryReplyIsFullLawfulAndTheStartOfALongerOne) {
       const v1::RecommendResponse reply = model->Ask(request);
       const Ids ids = IdsOf(reply);
       ASSERT_EQ(std::set(ids.begin(), ids.end()).size(), 100);
-      EXPECT_TRUE(std::ranges::is_sorted(reply.items(), std::greater(), &v1::RecommendedItem::score));
-      for (const v1::Event& event : request.session().events()) EXPECT_THAT(ids, Not(Contains(event.item_id())));
+      EXPECT_TRUE(
+          std::ranges::is_sorted(reply.items(), std::greater(), &v1::RecommendedItem::score));
+      for (const v1::Event& event : request.session().events())
+        EXPECT_THAT(ids, Not(Contains(event.item_id())));
       for (const v1::RecommendedItem& item : reply.items())
         EXPECT_TRUE(!request.has_filter() || std::stod(item.attributes().at("price")) <= 60);
       request.set_k(7);
@@ -105,16 +107,20 @@ TEST(Strategies, RankReturnsEachListedItemOnce) {
       ASSERT_OK(call.status);
       std::set<ItemIndex> items;
       for (const ScoredItem& scored : call.result.items) items.insert(scored.item);
-      EXPECT_EQ(std::tuple(call.result.size(), items.size(), *items.rbegin()), std::tuple(40, 40, 39));
+      EXPECT_EQ(std::tuple(call.result.size(), items.size(), *items.rbegin()),
+                std::tuple(40, 40, 39));
     }
   }
 }
 
 TEST(Strategies, ATentGetsOtherTentsAsSimilarAndOtherKindsAsBoughtTogether) {
   for (const char* name : {"Fellmark Classic Tent", "Norrvik Pro Tent", "Windlow Basic Tent"}) {
-    EXPECT_THAT(NamesIn(Asking(v1::STRATEGY_SIMILAR, {IdOf(name)}, v1::EVENT_TYPE_VIEW, 5)), Each(EndsWith("Tent")));
-    for (const v1::EventType type : {v1::EVENT_TYPE_VIEW, v1::EVENT_TYPE_ADD_TO_CART, v1::EVENT_TYPE_PURCHASE})
-      EXPECT_THAT(NamesIn(Asking(v1::STRATEGY_BOUGHT_TOGETHER, {IdOf(name)}, type, 5)), Each(Not(EndsWith("Tent"))));
+    EXPECT_THAT(NamesIn(Asking(v1::STRATEGY_SIMILAR, {IdOf(name)}, v1::EVENT_TYPE_VIEW, 5)),
+                Each(EndsWith("Tent")));
+    for (const v1::EventType type :
+         {v1::EVENT_TYPE_VIEW, v1::EVENT_TYPE_ADD_TO_CART, v1::EVENT_TYPE_PURCHASE})
+      EXPECT_THAT(NamesIn(Asking(v1::STRATEGY_BOUGHT_TOGETHER, {IdOf(name)}, type, 5)),
+                  Each(Not(EndsWith("Tent"))));
   }
 }
 
@@ -122,7 +128,8 @@ TEST(Strategies, ACartIsASet) {
   for (const TrainedModel* model : {&Selling(), &Shop()}) {
     Ids cart = {"P1003", "P1027", "P1051", "P1372"};
     const auto ask = [&] {
-      v1::RecommendRequest request = Asking(v1::STRATEGY_BOUGHT_TOGETHER, cart, v1::EVENT_TYPE_ADD_TO_CART, 300);
+      v1::RecommendRequest request =
+          Asking(v1::STRATEGY_BOUGHT_TOGETHER, cart, v1::EVENT_TYPE_ADD_TO_CART, 300);
       request.set_explain(true);
       v1::RecommendResponse reply = model->Ask(request);
       reply.clear_request_id();
@@ -134,14 +141,16 @@ TEST(Strategies, ACartIsASet) {
 }
 
 TEST(Strategies, EventsArePutInTheOrderOfTheirTimes) {
-  v1::RecommendRequest request = Asking(v1::STRATEGY_SIMILAR, {"P1372", "P1003"}, v1::EVENT_TYPE_VIEW, 5);
+  v1::RecommendRequest request =
+      Asking(v1::STRATEGY_SIMILAR, {"P1372", "P1003"}, v1::EVENT_TYPE_VIEW, 5);
   request.mutable_session()->mutable_events(0)->mutable_time()->set_seconds(200);
   request.mutable_session()->mutable_events(1)->mutable_time()->set_seconds(100);
   EXPECT_THAT(NamesIn(request), Each(EndsWith("Espresso Machine")));
 }
 
 TEST(Strategies, AnUnknownProductIsNotReplacedByAnEarlierOne) {
-  const auto reply = Selling().Ask(Asking(v1::STRATEGY_SIMILAR, {"P1003", "?"}, v1::EVENT_TYPE_VIEW, 5));
+  const auto reply =
+      Selling().Ask(Asking(v1::STRATEGY_SIMILAR, {"P1003", "?"}, v1::EVENT_TYPE_VIEW, 5));
   EXPECT_EQ(reply.items(0).source(), v1::SOURCE_POPULAR);
 }
 
@@ -159,7 +168,8 @@ TEST(Strategies, ACustomerBuysSuppliesAgainAndNotTheMachine) {
 
 TEST(Strategies, TheCartLeadsWhatWillBeBoughtUntilItIsRemovedOrBought) {
   for (const TrainedModel* model : {&Selling(), &Shop()}) {
-    v1::RecommendRequest request = Asking(v1::STRATEGY_PURCHASE, {"P1003", "P1002"}, v1::EVENT_TYPE_VIEW, 1);
+    v1::RecommendRequest request =
+        Asking(v1::STRATEGY_PURCHASE, {"P1003", "P1002"}, v1::EVENT_TYPE_VIEW, 1);
     request.set_include_session_items(true);
     request.mutable_session()->mutable_events(0)->set_type(v1::EVENT_TYPE_ADD_TO_CART);
     EXPECT_EQ(IdsOf(model->Ask(request)), Ids{"P1003"});
@@ -173,7 +183,8 @@ TEST(Strategies, TheCartLeadsWhatWillBeBoughtUntilItIsRemovedOrBought) {
 }
 
 TEST(Strategies, AnExplanationCountsTheOrdersThatHeldBoth) {
-  v1::RecommendRequest request = Asking(v1::STRATEGY_BOUGHT_TOGETHER, {"P1003"}, v1::EVENT_TYPE_ADD_TO_CART, 1);
+  v1::RecommendRequest request =
+      Asking(v1::STRATEGY_BOUGHT_TOGETHER, {"P1003"}, v1::EVENT_TYPE_ADD_TO_CART, 1);
   request.set_explain(true);
   const v1::RecommendedItem item = Selling().Ask(request).items(0);
   const EventLog& log = Selling().log;
@@ -181,7 +192,8 @@ TEST(Strategies, AnExplanationCountsTheOrdersThatHeldBoth) {
   for (size_t s = 0; s < log.sessions.size(); ++s) {
     std::set<std::string> bought;
     for (size_t i = 0; i < log.sessions[s].size(); ++i) {
-      if (log.sessions.view(s).types[i] == EventType::kPurchase) bought.insert(log.catalog.id(log.sessions[s][i]));
+      if (log.sessions.view(s).types[i] == EventType::kPurchase)
+        bought.insert(log.catalog.id(log.sessions[s][i]));
     }
     orders += bought.contains("P1003") && bought.contains(item.item_id()) ? 1 : 0;
   }
@@ -197,9 +209,11 @@ TEST(Strategies, ARevenueWeightAddsItsShareOfTheLogPrice) {
     const v1::RecommendResponse plain = Selling().Ask(request);
     request.set_revenue_weight(0.5);
     const v1::RecommendedItem top = Selling().Ask(request).items(0);
-    const auto same = std::ranges::find(plain.items(), top.item_id(), &v1::RecommendedItem::item_id);
+    const auto same =
+        std::ranges::find(plain.items(), top.item_id(), &v1::RecommendedItem::item_id);
     ASSERT_NE(same, plain.items().end());
-    EXPECT_NEAR(top.score() - same->score(), 0.5 * std::log(std::stod(top.attributes().at("price"))), 1e-3);
+    EXPECT_NEAR(top.score() - same->score(),
+                0.5 * std::log(std::stod(top.attributes().at("price"))), 1e-3);
   }
 }
 
@@ -209,7 +223,8 @@ TEST(Strategies, AVersionSaysWhichLackData) {
     EXPECT_EQ(info.fallback(), "");
     EXPECT_EQ(info.held_out().empty(), info.strategy() == v1::STRATEGY_NEXT);
   }
-  EXPECT_THAT(Shop().recommender->Describe().strategies(3).fallback(), HasSubstr("viewed together"));
+  EXPECT_THAT(Shop().recommender->Describe().strategies(3).fallback(),
+              HasSubstr("viewed together"));
 }
 
 TEST(Strategies, BadFieldsAreNamed) {
@@ -218,12 +233,18 @@ TEST(Strategies, BadFieldsAreNamed) {
     change(request, *request.add_history());
     return Decode(request).status();
   };
-  EXPECT_THAT(refusal([](auto& r, auto&) { r.set_strategy(static_cast<v1::Strategy>(7)); }), IsBadInput("strategy is 7"));
-  EXPECT_THAT(refusal([](auto& r, auto&) { r.set_revenue_weight(NAN); }), IsBadInput("revenue_weight"));
-  EXPECT_THAT(refusal([](auto& r, auto&) { r.mutable_time()->set_seconds(-1); }), IsBadInput("time is out of range"));
-  EXPECT_THAT(refusal([](auto&, auto& e) { e.set_type(static_cast<v1::EventType>(7)); }), IsBadInput("history[0].type"));
-  EXPECT_THAT(refusal([](auto&, auto& e) { e.set_quantity(-1); }), IsBadInput("history[0].quantity"));
-  EXPECT_THAT(refusal([](auto&, auto& e) { e.mutable_time()->set_seconds(1'750'000'000'000); }), IsBadInput("history[0].time"));
+  EXPECT_THAT(refusal([](auto& r, auto&) { r.set_strategy(static_cast<v1::Strategy>(7)); }),
+              IsBadInput("strategy is 7"));
+  EXPECT_THAT(refusal([](auto& r, auto&) { r.set_revenue_weight(NAN); }),
+              IsBadInput("revenue_weight"));
+  EXPECT_THAT(refusal([](auto& r, auto&) { r.mutable_time()->set_seconds(-1); }),
+              IsBadInput("time is out of range"));
+  EXPECT_THAT(refusal([](auto&, auto& e) { e.set_type(static_cast<v1::EventType>(7)); }),
+              IsBadInput("history[0].type"));
+  EXPECT_THAT(refusal([](auto&, auto& e) { e.set_quantity(-1); }),
+              IsBadInput("history[0].quantity"));
+  EXPECT_THAT(refusal([](auto&, auto& e) { e.mutable_time()->set_seconds(1'750'000'000'000); }),
+              IsBadInput("history[0].time"));
   EXPECT_THAT(refusal([](auto& r, auto&) {
                 while (r.history().size() <= 10000) r.add_history();
               }),
