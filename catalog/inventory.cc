@@ -6,6 +6,7 @@
 #include "absl/strings/str_join.h"
 #include "core/status.h"
 #include "core/text.h"
+#include "core/well_known.h"
 
 namespace spare {
 
@@ -22,10 +23,19 @@ std::optional<ItemIndex> Inventory::Find(std::string_view id) const {
 }
 
 Attributes Inventory::AttributesOf(ItemIndex item) const {
+  return ContentIn(columns_, nullptr, item);
+}
+
+Attributes Inventory::ContentIn(std::span<const std::shared_ptr<const AttributeColumn>> columns,
+                                const CatalogSnapshot* snapshot, ItemIndex item) {
   Attributes attributes;
-  for (const auto& column : columns_) {
-    if (const std::string_view text = column->Text(item); !text.empty())
-      attributes.emplace_back(column->name(), text);
+  attributes.reserve(columns.size());
+  for (const auto& column : columns) {
+    const std::string_view text = column->Text(item);
+    if (text.empty()) continue;
+    attributes.emplace_back(snapshot == nullptr ? std::string_view(column->name())
+                                                : WellKnownName(*snapshot, column->name()),
+                            text);
   }
   return attributes;
 }

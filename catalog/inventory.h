@@ -12,6 +12,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
 #include "catalog/attribute_column.h"
+#include "catalog/content.h"
 #include "catalog/live_item.h"
 #include "catalog/new_items.h"
 #include "catalog/variants.h"
@@ -66,6 +67,9 @@ class Inventory {
 
   // With those that it inherits.
   Attributes AttributesOf(ItemIndex item) const;
+
+  // The same under their well-known names, as models learn them.
+  Attributes ContentOf(ItemIndex item) const { return ContentIn(columns_, snapshot_.get(), item); }
   std::span<const std::shared_ptr<const AttributeColumn>> columns() const { return columns_; }
 
   // Null if there is none of that name or well-known name, whatever its letter case.
@@ -83,6 +87,9 @@ class Inventory {
   using Batch = absl::flat_hash_map<ItemIndex, const LiveItem*>;
   static constexpr size_t kShards = 64;
   struct LazyNeighbours;
+
+  static Attributes ContentIn(std::span<const std::shared_ptr<const AttributeColumn>> columns,
+                              const CatalogSnapshot* snapshot, ItemIndex item);
 
   void LoadTrained();
   void LoadSnapshot();

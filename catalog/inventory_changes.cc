@@ -48,13 +48,16 @@ void InChunks(std::span<const ItemIndex> items, size_t size,
 struct Inventory::LazyNeighbours {
   const ContentNeighbours& Get() {
     std::call_once(once, [&] {
-      built = std::make_unique<ContentNeighbours>(std::exchange(columns, {}), popularity);
+      built = std::make_unique<ContentNeighbours>(
+          [&](ItemIndex item) { return ContentIn(columns, snapshot.get(), item); }, popularity);
+      columns.clear();
     });
     return *built;
   }
 
   std::span<const float> popularity;
   std::vector<std::shared_ptr<const AttributeColumn>> columns;
+  CatalogSnapshot::Shared snapshot;
   std::once_flag once;
   std::unique_ptr<ContentNeighbours> built;
 };
@@ -68,6 +71,7 @@ Inventory::Inventory(const Catalog& trained, std::span<const float> popularity,
       end_(new_items_.first()) {
   new_indexes_.fill(std::make_shared<Shard>());
   neighbours_->popularity = popularity;
+  neighbours_->snapshot = snapshot_;
   snapshot_ == nullptr ? LoadTrained() : LoadSnapshot();
 }
 
@@ -333,8 +337,7 @@ void Inventory::DeriveNeighbours(std::span<const ItemIndex> affected, const Item
     const bool needs = variants_->grouped().Contains(item) ? variants_->Representative(item) == item
                                                            : listed_->Contains(item);
     if (needs ? changed.Contains(item) || !new_items_.Has(item) : new_items_.Has(item))
-      changes.emplace_back(item,
-                           needs ? neighbours_->Get().Of(AttributesOf(item), cache) : nullptr);
+      changes.emplace_back(item, needs ? neighbours_->Get().Of(ContentOf(item), cache) : nullptr);
   }
   new_items_.Set(changes);
 }

@@ -43,6 +43,7 @@ void NewItems::Set(const Changes& changes) {
       const auto& [item, neighbours] = *next;
       const size_t row = item - begin;
       block->neighbours.resize(std::max(block->neighbours.size(), row + 1));
+      size_ += (neighbours != nullptr ? 1 : 0) - (block->neighbours[row] != nullptr ? 1 : 0);
       block->neighbours[row] = neighbours;
       if (trained_ == nullptr) continue;
       vectors.dimensions = trained_->dimensions;

@@ -35,6 +35,7 @@ class NewItems {
 
   ItemIndex first() const { return first_; }
   bool empty() const { return blocks_.empty(); }
+  size_t size() const { return size_; }
 
   // None if the item has not been set.
   std::span<const ScoredItem> neighbours(ItemIndex item) const;
@@ -59,6 +60,7 @@ class NewItems {
 
   ItemIndex first_;
   const ItemVectors* trained_;
+  size_t size_ = 0;
   std::vector<std::shared_ptr<const Block>> blocks_;
 };
 

@@ -10,6 +10,7 @@
 
 #include "core/rows.h"
 #include "graph/item_graph.h"
+#include "models/content_table.h"
 #include "models/item_statistics.h"
 #include "models/shop_artifacts.h"
 #include "search/cluster_index.h"
@@ -87,6 +88,7 @@ struct Artifacts {
   std::optional<RetrieverArtifacts> retriever;
   std::optional<ItemGraph> graph;
   std::optional<RankerArtifacts> ranker;
+  std::optional<ContentTable> content;
   std::optional<ItemKnnArtifacts> item_knn;
   std::optional<SessionKnnArtifacts> session_knn;
 

@@ -28,6 +28,7 @@ struct Query {
 
   // If there are any, the session may hold them, and the mask may allow them.
   const NewItems* new_items = nullptr;
+  const AttributesOfItem* attributes_of = nullptr;  // Set with them.
 
   // The mask allows just k items, which the caller wants in order.
   bool is_list = false;

@@ -49,6 +49,11 @@ struct ShopTables {
   Relation bought;
   Relation viewed;
   std::vector<OrderStatistics> items;
+
+  // Each item's terms of content, such as the word "tent". The score is the logarithm of how much
+  // likelier than by chance two items with the term are to share an order. Few people buy two
+  // tents, and many buy two flavours of one yoghurt.
+  Rows<ScoredItem> term_lifts;
   Ranking best_sellers;
 };
 

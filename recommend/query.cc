@@ -138,8 +138,10 @@ absl::StatusOr<std::unique_ptr<Selection>> StartSelection(Call& call, Checkpoint
   }
   KeepSubject(call, shopper);
   std::vector<ItemIndex> session = SessionFor(call, shopper);
-  return std::make_unique<Selection>(std::move(query), std::move(session), std::move(shopper),
-                                     std::move(rules), std::move(listed));
+  return std::make_unique<Selection>(
+      std::move(query), std::move(session), std::move(shopper),
+      [&inventory](ItemIndex item) { return inventory.ContentOf(item); }, std::move(rules),
+      std::move(listed));
 }
 
 }  // namespace spare

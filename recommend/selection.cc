@@ -8,10 +8,11 @@
 
 namespace spare {
 
-Selection::Selection(Query query, std::vector<ItemIndex> session, Shopper shopper, Rules rules,
-                     std::vector<ItemIndex> listed)
+Selection::Selection(Query query, std::vector<ItemIndex> session, Shopper shopper,
+                     AttributesOfItem attributes_of, Rules rules, std::vector<ItemIndex> listed)
     : session_(std::move(session)),
       shopper_(std::move(shopper)),
+      attributes_of_(std::move(attributes_of)),
       listed_(std::move(listed)),
       choice_(std::move(rules.choice)),
       boosts_(std::move(rules.boosts)),
@@ -21,6 +22,7 @@ Selection::Selection(Query query, std::vector<ItemIndex> session, Shopper shoppe
       query_(std::move(query)) {
   query_.session = session_;
   query_.shopper = &shopper_;
+  query_.attributes_of = &attributes_of_;
   query_.boosts = boosts_;
   query_.mask = std::move(rules.mask);
   if (!rules.caps.empty()) query_.cache = &cache_;

@@ -15,8 +15,8 @@ class Selection {
  public:
   // It completes `query` with the session, the shopper and the rules, which it keeps. `listed` are
   // the items of a list to rank.
-  Selection(Query query, std::vector<ItemIndex> session, Shopper shopper, Rules rules,
-            std::vector<ItemIndex> listed);
+  Selection(Query query, std::vector<ItemIndex> session, Shopper shopper,
+            AttributesOfItem attributes_of, Rules rules, std::vector<ItemIndex> listed);
   Selection(const Selection&) = delete;
 
   bool full() const { return ranking_.size() == k_; }
@@ -46,6 +46,7 @@ class Selection {
 
   std::vector<ItemIndex> session_;
   Shopper shopper_;
+  AttributesOfItem attributes_of_;
   std::vector<ItemIndex> listed_;
   VariantChoice choice_;
   std::vector<Boost> boosts_;

@@ -5,10 +5,9 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
+#include "catalog/content.h"
 #include "core/status.h"
 #include "models/feature_row.h"
-#include "models/shop/tables.h"
-#include "models/shop/tune.h"
 #include "recommend/prices.h"
 #include "recommend/recommender.h"
 
@@ -18,11 +17,11 @@ namespace {
 constexpr size_t kRescored = 100;
 
 // In log-odds.
-#define kSameCategory Tune("cat", 4)
-#define kPopularity Tune("pop", 0.5F)
-#define kSameName Tune("name", 5)
-#define kPriceRatio Tune("price", 0.7F)
-#define kBoughtTogether Tune("compl", 3)
+constexpr float kSameCategory = 4;
+constexpr float kPopularity = 0.5F;
+constexpr float kSameName = 5;
+constexpr float kPriceRatio = 0.7F;
+constexpr float kBoughtTogether = 3;
 
 using Words = absl::InlinedVector<std::string_view, 16>;
 

@@ -14,6 +14,7 @@ namespace {
 constexpr std::string_view kScoredItem = "item:i32 score:f32";
 constexpr std::string_view kLink = "item:i32 strength:f32 together:u32 after:u32 before:u32";
 constexpr std::string_view kNeighbour = "item:i32 strength:f32 via:i32";
+constexpr std::string_view kItemFacts = "category:i32 brand:i32 price:f32";
 constexpr std::string_view kAppearance = "session:i32 position:i32 weight:f32";
 constexpr std::string_view kItemStatistics =
     "events:f32 log_events:f32 log_sessions:f32 log_season_sessions:f32 log_recent_sessions:f32 "
@@ -29,7 +30,8 @@ constexpr bool Describes(std::string_view fields) {
   return sizeof(Record) == 4 * std::ranges::count(fields, ':');
 }
 static_assert(Describes<ScoredItem>(kScoredItem) && Describes<Link>(kLink) &&
-              Describes<Neighbour>(kNeighbour) && Describes<ItemStatistics>(kItemStatistics) &&
+              Describes<ItemFacts>(kItemFacts) && Describes<Neighbour>(kNeighbour) &&
+              Describes<ItemStatistics>(kItemStatistics) &&
               Describes<OrderStatistics>(kOrderStatistics) &&
               Describes<SessionKnnArtifacts::Appearance>(kAppearance));
 
@@ -105,6 +107,30 @@ void Load(Component& from, RankerArtifacts& ranker) {
   ranker.item_statistics = from.Load<ItemStatistics>("item_statistics", kItemStatistics);
 }
 
+void Save(const ContentTable& content, Component& to) {
+  to.Put("term_hashes", "u64", content.vocabulary.hashes);
+  to.Put("term_rarities", "f32", content.vocabulary.rarities);
+  to.Put("mean_embedding", "f32", content.vocabulary.mean_embedding);
+  to.PutRows("words", kScoredItem, content.items.words);
+  to.PutRows("values", kScoredItem, content.items.values);
+  to.Put("facts", kItemFacts, content.items.facts);
+  to.Put("embeddings", "f32", content.items.embeddings.values, content.items.embeddings.dimensions);
+  to.PutRows("neighbours", kScoredItem, content.neighbours);
+  to.PutRows("category_links", kLink, content.category_links);
+  to.Put("category_sessions", "f32", content.category_sessions);
+}
+
+void Load(Component& from, ContentTable& content) {
+  content = {{from.Load<uint64_t>("term_hashes", "u64"), from.Load<float>("term_rarities", "f32"),
+              from.Load<float>("mean_embedding", "f32")},
+             {from.LoadRows<ScoredItem>("words", kScoredItem),
+              from.LoadRows<ScoredItem>("values", kScoredItem),
+              from.Load<ItemFacts>("facts", kItemFacts), LoadVectors("embeddings", from)},
+             from.LoadRows<ScoredItem>("neighbours", kScoredItem),
+             from.LoadRows<Link>("category_links", kLink),
+             from.Load<float>("category_sessions", "f32")};
+}
+
 void Save(const ItemKnnArtifacts& knn, Component& to) {
   to.Put("priors", "f32", knn.priors);
   to.SetNumber("decay", knn.decay);
@@ -134,6 +160,7 @@ void Save(const ShopTables& tables, Component& to) {
   to.attributes["orders"] = tables.order_kind == OrderKind::kCarts ? "carts" : "purchases";
   to.SetNumber("has_only_orders", tables.has_only_orders ? 1 : 0);
   to.Put("order_statistics", kOrderStatistics, tables.items);
+  to.PutRows("term_lifts", kScoredItem, tables.term_lifts);
   to.Put("best_sellers", kScoredItem, tables.best_sellers);
   for (const auto& [prefix, relation] :
        {std::pair("bought_", &tables.bought), {"viewed_", &tables.viewed}}) {
@@ -147,6 +174,7 @@ void Load(Component& from, ShopTables& tables) {
       from.attributes["orders"] == "carts" ? OrderKind::kCarts : OrderKind::kPurchases;
   tables.has_only_orders = from.LoadNumber("has_only_orders") != 0;
   tables.items = from.Load<OrderStatistics>("order_statistics", kOrderStatistics);
+  tables.term_lifts = from.LoadRows<ScoredItem>("term_lifts", kScoredItem);
   tables.best_sellers = from.Load<ScoredItem>("best_sellers", kScoredItem);
   for (const auto& [prefix, relation] :
        {std::pair("bought_", &tables.bought), {"viewed_", &tables.viewed}}) {
@@ -158,11 +186,13 @@ void Load(Component& from, ShopTables& tables) {
 // Calls `visit(name, part)` for each optional part of `artifacts`. A new member of Artifacts stops
 // this from compiling until it is named here.
 void ForEachPart(auto& artifacts, const auto& visit) {
-  auto& [retriever, graph, ranker, item_knn, session_knn, popular, trending, shop] = artifacts;
+  auto& [retriever, graph, ranker, content, item_knn, session_knn, popular, trending, shop] =
+      artifacts;
   visit("retriever", retriever);
   if (retriever) visit("index", retriever->index);
   visit("graph", graph);
   visit("ranker", ranker);
+  visit("content", content);
   visit("item_knn", item_knn);
   visit("session_knn", session_knn);
   visit("shop", shop.tables);

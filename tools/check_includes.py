@@ -38,6 +38,7 @@ LIBRARIES = {
     "arrow": ("storage/objects/", "storage/state/", "data/formats/"),
     "boost": ("core/", "storage/state/", "server/transport/"),
     "expat.h": ("data/formats/",),
+    "unicode": ("catalog/",),
     "parquet": ("data/formats/",),
     "hwy": ("search/", "models/nn/", "models/training/"),
     "ATen": ("search/", "models/"),

@@ -4,6 +4,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "core/status.h"
@@ -11,7 +12,6 @@
 #include "data/feeds/log_items.h"
 #include "data/formats/times.h"
 #include "data/logs/event_types.h"
-#include "absl/strings/str_join.h"
 
 namespace spare {
 namespace {
@@ -50,15 +50,20 @@ absl::Status ParseBadRows(std::string_view given, LogOptions& options) {
 void NoteFees(EventLog& log) {
   const Catalog::Attribute* names = log.catalog.FindAttribute("name");
   std::vector<std::string> fees;
-  for (ItemIndex item = 0; names != nullptr && item < log.catalog.size() && fees.size() < 10; ++item) {
-    const bool is_fee = IsAmong(Simplified(names->values[item]),
-        "postage dotcompostage carriage nextdaycarriage shipping shippingfee shippingprotection delivery deliveryfee "
-        "freight packingcharge bankcharges manual discount tax tip giftwrap");
-    if (is_fee && !log.catalog.unavailable().Contains(item)) fees.push_back(Quoted(log.catalog.id(item)));
+  for (ItemIndex item = 0; names != nullptr && item < log.catalog.size() && fees.size() < 10;
+       ++item) {
+    const bool is_fee =
+        IsAmong(Simplified(names->values[item]),
+                "postage dotcompostage carriage nextdaycarriage shipping shippingfee "
+                "shippingprotection delivery deliveryfee "
+                "freight packingcharge bankcharges manual discount tax tip giftwrap");
+    if (is_fee && !log.catalog.unavailable().Contains(item))
+      fees.push_back(Quoted(log.catalog.id(item)));
   }
   if (fees.empty()) return;
-  log.account.notes.push_back(absl::StrCat("By their names, these are fees and not products: ", absl::StrJoin(fees, ", "),
-      ". They can be recommended until the catalogue marks them as unavailable."));
+  log.account.notes.push_back(
+      absl::StrCat("By their names, these are fees and not products: ", absl::StrJoin(fees, ", "),
+                   ". They can be recommended until the catalogue marks them as unavailable."));
 }
 
 // A name may hold commas, so only a comma after a meaning starts another pair.
@@ -186,7 +191,7 @@ absl::StatusOr<ItemFeed> LogFlags::ReadItems(const EventLog* log,
 }
 
 void LogFlags::NoteUnavailable(EventLog& log) const {
-NoteFees(log);
+  NoteFees(log);
   if (const auto hidden = log.catalog.unavailable().items(); !hidden.empty()) {
     log.account.notes.push_back(
         absl::StrCat(hidden.size(), " items, such as ", Quoted(log.catalog.id(hidden.front())),

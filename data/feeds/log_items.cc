@@ -5,6 +5,7 @@
 
 #include "core/status.h"
 #include "core/text.h"
+#include "core/well_known.h"
 
 namespace spare {
 namespace {
@@ -25,9 +26,7 @@ Catalog WithWellKnownNames(const CatalogSnapshot& snapshot, const Catalog& catal
   std::iota(all.begin(), all.end(), 0);
   Catalog named = catalog.Select(all, /*with_attributes=*/false);
   for (Catalog::Attribute attribute : catalog.attributes()) {
-    for (const auto& [usual, own] : snapshot.aliases) {
-      if (own == attribute.name) attribute.name = usual;
-    }
+    attribute.name = std::string(WellKnownName(snapshot, attribute.name));
     named.AddAttribute(std::move(attribute));
   }
   return named;

@@ -185,9 +185,11 @@ class ParquetReader {
         ARROW_ASSIGN_OR_RAISE(const auto batch, next);
         ARROW_ASSIGN_OR_RAISE(const auto records, batch->ToStructArray());
         ARROW_RETURN_NOT_OK(AddBatch(records, root));
-        if (!refusal.ok()) break; } }
-if (refusal.ok()) refusal = rows_.Announce(input_.name).status();  // If there were no rows.
-return arrow::Status::OK();
+        if (!refusal.ok()) break;
+      }
+    }
+    if (refusal.ok()) refusal = rows_.Announce(input_.name).status();  // If there were no rows.
+    return arrow::Status::OK();
   }
 
   absl::Status refusal;

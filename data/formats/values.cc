@@ -14,6 +14,7 @@
 #include "core/item.h"
 #include "core/text.h"
 #include "data/formats/columns.h"
+#include "data/formats/embedding.h"
 #include "data/formats/times.h"
 
 namespace spare {
@@ -187,6 +188,7 @@ ValueForm FormOf(std::string_view attribute) {
 }
 
 std::string PlainValue(ValueForm form, std::string_view text) {
+  if (std::string packed = PackEmbedding(text); !packed.empty()) return packed;
   if (form == ValueForm::kPrice && !absl::StrContains(text, '|')) {
     if (std::string price = PlainPrice(text); !price.empty()) return price;
   }

@@ -23,7 +23,7 @@ void GroupingChoice::EndTable() {
   for (size_t c = 0; c < table.filled.size(); ++c)
     in_file_[table.candidates[c].name] += table.filled[c];
   table.filled.clear();
-if (table.rows == 0) tables_.pop_back();  // Its choice did not matter.
+  if (table.rows == 0) tables_.pop_back();  // Its choice did not matter.
 }
 
 // A JSON key that first appears late was empty on the rows before it.
@@ -47,8 +47,8 @@ size_t GroupingChoice::Choose(std::span<const Grouping> candidates) {
 void GroupingChoice::Count(RowSink::Row row) {
   ++rows_in_file_;
   Table& table = tables_.back();
-++table.rows;
-for (size_t c = 0; c < table.candidates.size(); ++c)
+  ++table.rows;
+  for (size_t c = 0; c < table.candidates.size(); ++c)
     table.filled[c] += IsNull(table.candidates[c].source.In(row)) ? 0 : 1;
 }
 

@@ -10,6 +10,14 @@ const std::vector<float>& Values(const RankerArtifacts& ranker, const char* name
   return ranker.network.weights.at(name).values;
 }
 
+// The first of `names`, up to the last that the ranker uses.
+std::span<const std::string_view> UpToLastUsed(const RankerArtifacts& ranker,
+                                               std::span<const std::string_view> names) {
+  while (std::ranges::count(ranker.features, names.back()) == 0)
+    names = names.first(names.size() - 1);
+  return names;
+}
+
 // Weights that have a row for each of the ranker's features, with one for each of this program's.
 std::vector<float> ByFeature(const RankerArtifacts& ranker, std::span<const std::string_view> names,
                              const char* name) {
@@ -25,8 +33,9 @@ std::vector<float> ByFeature(const RankerArtifacts& ranker, std::span<const std:
 
 }  // namespace
 
-Ranker::Ranker(const RankerArtifacts& artifacts, std::span<const std::string_view> names)
-    : width_(names.size()),
+Ranker::Ranker(const RankerArtifacts& artifacts, std::span<const std::string_view> names,
+               size_t width)
+    : width_(width),
       first_(names.size(), ByFeature(artifacts, names, "w1"), Values(artifacts, "b1")),
       second_(Values(artifacts, "b1").size(), Values(artifacts, "w2"), Values(artifacts, "b2")),
       third_(Values(artifacts, "b2").size(), Values(artifacts, "w3")),
@@ -40,8 +49,9 @@ absl::StatusOr<Ranker> Ranker::Make(const RankerArtifacts& artifacts,
       return absl::FailedPreconditionError(
           absl::StrCat("its ranker needs the feature ", Quoted(name), "; upgrade spare"));
   }
-  return Catching("loading the ranker",
-                  [&]() -> absl::StatusOr<Ranker> { return Ranker(artifacts, names); });
+  return Catching("loading the ranker", [&]() -> absl::StatusOr<Ranker> {
+    return Ranker(artifacts, UpToLastUsed(artifacts, names), names.size());
+  });
 }
 
 absl::StatusOr<std::vector<float>> Ranker::Score(std::span<const float> features) const {

@@ -23,7 +23,8 @@ class Ranker {
   absl::StatusOr<std::vector<float>> Score(std::span<const float> features) const;
 
  private:
-  Ranker(const RankerArtifacts& artifacts, std::span<const std::string_view> names);
+  // It reads the first `names` of each row of `width` features.
+  Ranker(const RankerArtifacts& artifacts, std::span<const std::string_view> names, size_t width);
 
   size_t width_;
   Dense first_;

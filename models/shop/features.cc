@@ -25,11 +25,14 @@ constexpr auto kNames = std::to_array<std::string_view>(
      "bought_relative_weights", "bought_summed_weights",
 
      // The same, through what is viewed together.
-     "viewed_links", "viewed_relative_links", "viewed_strongest", "viewed_chance", "viewed_in_turn", "viewed_weights",
-     "viewed_relative_weights",
+     "viewed_links", "viewed_relative_links", "viewed_strongest", "viewed_chance", "viewed_in_turn",
+     "viewed_weights", "viewed_relative_weights",
 
      // From what the shopper usually buys, and from categories.
      "habit_weights", "habit_relative_weights", "subject_category", "habit_category",
+
+     // From the terms that it shares with the subject: see ShopTables::term_lifts.
+     "lowest_term_lift", "highest_term_lift", "summed_term_lifts",
 
      // From the session.
      "in_session", "log_views", "freshness", "log_dwell", "in_cart", "carted", "removed", "wished",
@@ -52,6 +55,10 @@ constexpr size_t kReached = 100;
 constexpr size_t kOwnItems = 120;
 constexpr size_t kBestSellers = 30;
 
+std::span<const ScoredItem> TermsOf(const ShopTables& tables, ItemIndex item) {
+  return item < tables.term_lifts.size() ? tables.term_lifts[item] : std::span<const ScoredItem>();
+}
+
 float ScaledShare(float log_share) { return (log_share + 6) / 2; }
 float SignedRoot(float value) { return std::copysign(std::sqrt(std::abs(value)), value); }
 float LogDays(float days) { return days < 0 ? 0 : std::log1p(std::min(days, 400.0F)) / 3; }
@@ -69,7 +76,7 @@ struct ShopFeatures::Reach {
   float chance = 0;  // Of the item, given one of the subject's.
   float best_chance = 0;
   float in_turn = 0;  // The same, of being straight before or after it.
-float linked = 0;
+  float linked = 0;
   float paths = 0;
   float weights = 0;
 };
@@ -84,6 +91,7 @@ struct ShopFeatures::Trace {
 struct ShopFeatures::Scratch {
   std::vector<int32_t> places;  // By item: its place in `traces` plus 1, or 0.
   std::vector<Trace> traces;
+  std::vector<float> term_weights;  // By term: the weight of the subject's items that have it.
   Trace best;  // The highest links and weights of any item outside the subject.
 };
 
@@ -109,6 +117,7 @@ std::vector<float> PriorWeights(Objective objective) {
                                              {"removed", -4},
                                              {"wished", 1},
                                              {"bought", -12}};
+  if (objective == Objective::kBoughtTogether) prior["lowest_term_lift"] = 1.5F;
   if (objective == Objective::kBuyAgain) prior["ordered_before"] = prior["usual_order_share"] = 2;
   std::vector<float> weights;
   weights.reserve(kNames.size());
@@ -141,6 +150,12 @@ ShopFeatures::ShopFeatures(const ShopTables& tables, Objective objective, const 
       TraceOf(source) = {source};
   }
   categories_.erase(0);
+  for (const auto [source, weight] : profile_.subject) {
+    for (const auto [term, lift] : TermsOf(tables, source)) {
+      if (term >= scratch_.term_weights.size()) scratch_.term_weights.resize(term + 1);
+      scratch_.term_weights[term] += weight;
+    }
+  }
 
   constexpr float kLeast = 1e-4F;
   constexpr Reach kNone = {.links = kLeast, .chance = kLeast, .weights = kLeast};
@@ -157,6 +172,10 @@ ShopFeatures::ShopFeatures(const ShopTables& tables, Objective objective, const 
 ShopFeatures::~ShopFeatures() {
   for (const Trace& trace : scratch_.traces) scratch_.places[trace.item] = 0;
   scratch_.traces.clear();
+  for (const ScoredItem& source : profile_.subject) {
+    for (const ScoredItem& term : TermsOf(tables_, source.item))
+      scratch_.term_weights[term.item] = 0;
+  }
 }
 
 ShopFeatures::Trace& ShopFeatures::TraceOf(ItemIndex item) {
@@ -182,7 +201,7 @@ void ShopFeatures::Follow(const Relation& relation, float OrderStatistics::* cou
       sums.chance += weight * per_set * together;
       sums.best_chance = std::max(sums.best_chance, per_set * together);
       sums.in_turn += weight * per_set * static_cast<float>(link.after + link.before);
-sums.linked += weight;
+      sums.linked += weight;
     }
     for (const Neighbour& neighbour : relation.graph.neighbours()[source])
       (TraceOf(neighbour.item).*reach).paths += weight * neighbour.strength;
@@ -248,6 +267,7 @@ void ShopFeatures::Describe(std::span<const ItemIndex> items, std::vector<float>
     const Row row = {std::span(features).last(kNames.size()), 0};
     const OrderStatistics& statistics = StatisticsOf(item);
     DescribeItem(statistics, row);
+    DescribeTerms(item, row);
     if (item < tables_.items.size() && scratch_.places[item] != 0)
       DescribeTrace(scratch_.traces[scratch_.places[item] - 1], statistics, row);
     if (const Profile::Item* own = profile_.Find(item)) DescribeOwn(*own, row);
@@ -314,10 +334,23 @@ void ShopFeatures::DescribeTrace(const Trace& trace, const OrderStatistics& item
   row["viewed_strongest"] = 2 * Spread(viewed.strongest);
   row["viewed_chance"] = Spread(viewed.chance);
   row["viewed_in_turn"] = 2 * Spread(viewed.in_turn);
-row["viewed_weights"] = 5 * SignedRoot(viewed.weights);
+  row["viewed_weights"] = 5 * SignedRoot(viewed.weights);
   row["viewed_relative_weights"] = relative(viewed.weights, best.viewed.weights);
   row["habit_weights"] = 5 * SignedRoot(habit_weights);
   row["habit_relative_weights"] = relative(habit_weights, best.habit_weights);
+}
+
+void ShopFeatures::DescribeTerms(ItemIndex item, Row row) const {
+  if (std::ranges::count(profile_.subject, item, &ScoredItem::item) > 0) return;
+  float sum = 0;
+  for (const auto [term, lift] : TermsOf(tables_, item)) {
+    const float weight = term < scratch_.term_weights.size() ? scratch_.term_weights[term] : 0;
+    if (weight == 0) continue;
+    row["lowest_term_lift"] = std::min(row["lowest_term_lift"], lift);
+    row["highest_term_lift"] = std::max(row["highest_term_lift"], lift / 2);
+    sum += weight * lift;
+  }
+  row["summed_term_lifts"] = SignedRoot(sum) / 2;
 }
 
 void ShopFeatures::DescribeOwn(const Profile::Item& own, Row row) const {

@@ -46,6 +46,7 @@ class ShopFeatures {
   void DescribeShopper(Row row) const;
   void DescribeItem(const OrderStatistics& item, Row row) const;
   void DescribeTrace(const Trace& trace, const OrderStatistics& item, Row row) const;
+  void DescribeTerms(ItemIndex item, Row row) const;
   void DescribeOwn(const Profile::Item& own, Row row) const;
 
   const ShopTables& tables_;

@@ -10,10 +10,12 @@
 #include "models/shop/tables.h"
 #include "models/training/ranker_training.h"
 #include "search/device.h"
-#include "models/shop/tune.h"
 
 namespace spare {
 namespace {
+
+// A ranker with less evidence than this learns more slowly, and stays nearer its prior.
+constexpr float kEvidenceForFullRate = 1000;
 
 constexpr size_t kMostOrders = 10000;   // Between two cuts.
 constexpr size_t kEnoughOrders = 2500;  // For a ranker to need no more.
@@ -76,13 +78,16 @@ struct ShopLearner::Examples {
 };
 
 ShopLearner::ShopLearner(const OrderLog& log, const LearnerOptions& options)
-    : log_(log), options_(options), examples_(std::make_unique<Examples>()) {}
+    : log_(log),
+      options_(options),
+      content_(ContentTable::Of(*options.catalog)),
+      examples_(std::make_unique<Examples>()) {}
 
 ShopLearner::~ShopLearner() = default;
 
 void ShopLearner::Count(size_t sessions) {
   learned_.tables.reset();
-  learned_.tables = CountShop(log_, sessions, *options_.catalog, options_.threads);
+  learned_.tables = CountShop(log_, sessions, content_, options_.catalog->size(), options_.threads);
   counted_ = sessions;
 }
 
@@ -126,11 +131,12 @@ absl::StatusOr<ShopArtifacts> ShopLearner::Learn(size_t sessions, Progress& prog
       if (!has_new[o] || examples_->sessions[o] < kLeastOrders) continue;
       // The fewer the orders, the less a ranker moves from its prior.
       const auto evidence = static_cast<float>(examples_->sessions[o]);
-      const RankerTraining training = {.phase = kPhases[o],
-                                       .prior = PriorWeights(static_cast<Objective>(o)),
-                                       .epochs = Tune("epochs",5),
-                                       .rate = 1e-2F * std::min(1.0F, evidence / Tune("full",1000)),
-                                       .threads = options_.threads};
+      const RankerTraining training = {
+          .phase = kPhases[o],
+          .prior = PriorWeights(static_cast<Objective>(o)),
+          .epochs = 5,
+          .rate = 1e-2F * std::min(1.0F, evidence / kEvidenceForFullRate),
+          .threads = options_.threads};
       Random random(options_.seed, at::kCPU);
       learned_.rankers[o] = {TrainRanker(examples_->groups[o], training, random, progress),
                              {ShopFeatureNames().begin(), ShopFeatureNames().end()}};

@@ -28,6 +28,7 @@ class ShopLearner {
 
   const OrderLog& log_;
   LearnerOptions options_;
+  ContentTable content_;
   size_t counted_ = 0;
   ShopArtifacts learned_;
   std::unique_ptr<Examples> examples_;

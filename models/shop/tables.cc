@@ -90,16 +90,53 @@ void CountViews(const Sessions& sets, const History& history, std::span<OrderSta
   }
 }
 
-void NumberCategories(const Catalog& catalog, std::span<OrderStatistics> items) {
-  for (const std::string_view name : kCategoryNames) {
-    const Catalog::Attribute* attribute = catalog.FindAttribute(name);
-    if (attribute == nullptr) continue;
-    absl::flat_hash_map<std::string_view, int32_t> numbers = {{"", 0}};
-    for (size_t item = 0; item < items.size(); ++item)
-      items[item].category =
-          numbers.try_emplace(attribute->values[item], numbers.size()).first->second;
-    return;
+Rows<ScoredItem> TermLifts(const Sessions& orders, const ContentTable& content) {
+  struct Counts {
+    double lines = 0;
+    double own_pairs = 0;  // Sum over its items of their lines squared.
+    double pairs = 0;
+    size_t last_order = SIZE_MAX;
+    double in_order = 0;
+  };
+  std::vector<Counts> terms(content.vocabulary.hashes.size());
+  const auto for_each_term = [&](ItemIndex item, const auto& visit) {
+    for (const auto row : {content.items.words[item], content.items.values[item]}) {
+      for (const ScoredItem& term : row) visit(term.item);
+    }
+  };
+  std::vector<double> item_lines(content.items.size());
+  double lines = 0;
+  double pairs = 0;
+  for (size_t o = 0; o < orders.size(); ++o) {
+    const auto size = static_cast<double>(orders[o].size());
+    if (size < 2) continue;
+    const double weight = 1 / (size - 1);  // So that an order counts by its lines, not its pairs.
+    lines += size;
+    pairs += size / 2;
+    for (const ItemIndex item : orders[o]) {
+      ++item_lines[item];
+      for_each_term(item, [&](int32_t term) {
+        Counts& counts = terms[term];
+        if (std::exchange(counts.last_order, o) != o) counts.in_order = 0;
+        ++counts.lines;
+        counts.own_pairs += 2 * item_lines[item] - 1;
+        counts.pairs += weight * counts.in_order++;
+      });
+    }
   }
+  Rows<ScoredItem> lifts;
+  Ranking row;
+  for (ItemIndex item = 0; item < content.items.size(); ++item) {
+    row.clear();
+    for_each_term(item, [&](int32_t term) {
+      const Counts& counts = terms[term];
+      const double by_chance =
+          pairs * (counts.lines * counts.lines - counts.own_pairs) / std::max(lines * lines, 1.0);
+      row.push_back({term, static_cast<float>(std::log((counts.pairs + 0.5) / (by_chance + 0.5)))});
+    });
+    lifts.Add(row);
+  }
+  return lifts;
 }
 
 // EASE gets as many items as keep its cost a small part of the training's.
@@ -114,13 +151,15 @@ Rows<ScoredItem> WeightsOf(const History& sets, size_t log_events, float recency
 
 }  // namespace
 
-ShopTables CountShop(const OrderLog& log, size_t sessions, const Catalog& catalog, int threads) {
+ShopTables CountShop(const OrderLog& log, size_t sessions, const ContentTable& content,
+                     size_t items, int threads) {
   const History history(log.sessions(), sessions);
   ShopTables tables = {.order_kind = log.kind(),
                        .has_only_orders = log.has_only_orders(),
-                       .items = std::vector<OrderStatistics>(catalog.size())};
+                       .items = std::vector<OrderStatistics>(items)};
   CountOrders(log, history, tables.items);
-  NumberCategories(catalog, tables.items);
+  for (size_t item = 0; item < content.items.size(); ++item)
+    tables.items[item].category = content.items.facts[item].category + 1;
 
   // Without times, it is less certain that the sessions are oldest first.
   const float recency = log.sessions().has_times() ? 2 : 0.5F;
@@ -132,6 +171,7 @@ ShopTables CountShop(const OrderLog& log, size_t sessions, const Catalog& catalo
                                 .threads = threads};
   tables.bought = {ItemGraph::Build(History(orders), in_order, 16),
                    WeightsOf(History(orders), history.events().size(), recency, threads)};
+  tables.term_lifts = TermLifts(orders, content);
   if (!log.has_only_orders()) {
     const Sessions sets = DistinctItems(history);
     CountViews(sets, history, tables.items);

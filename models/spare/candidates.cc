@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/status.h"
+#include "models/spare/content_features.h"
 #include "models/spare/features.h"
 #include "models/spare/native_encoder.h"
 #include "models/spare/spare.h"
@@ -12,31 +13,37 @@ namespace spare {
 namespace {
 
 constexpr size_t kFromFirstStage = 100;
-
+constexpr size_t kFromContent = 16;
 constexpr size_t kNewItems = 8;
 
 std::span<const ScoredItem> First(size_t count, std::span<const ScoredItem> ranking) {
   return ranking.first(std::min(count, ranking.size()));
 }
 
-// The first stage's best, then the session's own items, then the graph's best that are neither.
+// Appends the best `count` of `weighted` that the query allows.
+void Append(Ranking weighted, size_t count, const Query& query, std::vector<ItemIndex>& items) {
+  std::erase_if(weighted,
+                [&](const ScoredItem& scored) { return !query.mask.Allows(scored.item); });
+  if (!query.boosts.empty()) {
+    for (ScoredItem& scored : weighted)
+      scored.score = Boosted({scored.item, LogOdds(scored.score)}, query.boosts);
+  }
+  kernels::SortBest(count, weighted);
+  for (const ScoredItem& scored : weighted) items.push_back(scored.item);
+}
+
+// The first stage's best, then the session's own items, then the graph's best and the nearest by
+// content that are not yet among them.
 std::vector<ItemIndex> Choose(const Query& query, std::span<const ScoredItem> best,
-                              const FeatureExtractor& extractor) {
+                              const FeatureExtractor& extractor, const ContentFeatures* content) {
   std::vector<ItemIndex> items;
   items.reserve(best.size() + extractor.distinct().size() + CandidateGenerator::kFromGraph +
-                kNewItems);
+                kFromContent + kNewItems);
   for (const ScoredItem& scored : best) items.push_back(scored.item);
   std::ranges::copy_if(extractor.distinct(), std::back_inserter(items),
                        [&](ItemIndex item) { return query.mask.Allows(item); });
-
-  Ranking reached = extractor.ReachedBesides(items);
-  std::erase_if(reached, [&](const ScoredItem& scored) { return !query.mask.Allows(scored.item); });
-  if (!query.boosts.empty()) {
-    for (ScoredItem& scored : reached)
-      scored.score = Boosted({scored.item, LogOdds(scored.score)}, query.boosts);
-  }
-  kernels::SortBest(CandidateGenerator::kFromGraph, reached);
-  for (const ScoredItem& scored : reached) items.push_back(scored.item);
+  Append(extractor.ReachedBesides(items), CandidateGenerator::kFromGraph, query, items);
+  if (content != nullptr) Append(content->NearestBesides(items), kFromContent, query, items);
   return items;
 }
 
@@ -49,6 +56,7 @@ absl::StatusOr<CandidateGenerator> CandidateGenerator::Make(const Artifacts& art
   SPARE_ASSIGN_OR_RETURN(generator.retriever_,
                          Retriever::Make(*artifacts.retriever, device, MakeNativeEncoder));
   generator.graph_ = &*artifacts.graph;
+  if (artifacts.content) generator.content_ = &*artifacts.content;
   generator.statistics_ = artifacts.ranker->item_statistics;
   return generator;
 }
@@ -92,6 +100,8 @@ absl::Status CandidateGenerator::Add(const Query& query, const Query& search,
                                      std::span<const ScoredItem> reference,
                                      Candidates& candidates) const {
   const FeatureExtractor extractor(Newest(query.session, kMaxEvents), *graph_, statistics_);
+  std::optional<ContentFeatures> content;
+  if (content_ != nullptr) content.emplace(*content_, query, extractor.distinct());
   Ranking& reserves = candidates.reserves.emplace_back();
   std::vector<ItemIndex> items;
   if (query.is_list) {
@@ -99,7 +109,7 @@ absl::Status CandidateGenerator::Add(const Query& query, const Query& search,
     std::erase_if(items, [&](ItemIndex item) { return !query.mask.Allows(item); });
   } else {
     const auto best = First(kFromFirstStage, found.best);
-    items = Choose(query, best, extractor);
+    items = Choose(query, best, extractor, content ? &*content : nullptr);
     const auto others = std::span(items).subspan(best.size());
     std::ranges::copy_if(
         std::span(found.best).subspan(best.size()), std::back_inserter(reserves),
@@ -115,11 +125,11 @@ absl::Status CandidateGenerator::Add(const Query& query, const Query& search,
   }
   extractor.Describe(items, found.session_vector, reference,
                      {retriever_->vectors(), query.new_items}, candidates.features);
+  const auto rows = std::span(candidates.features).last(items.size() * FeatureNames().size());
+  if (content) content->Describe(items, rows);
   if (query.shopper != nullptr) {
     const ShopperEvents events = query.shopper->session;
-    FeatureExtractor::DescribeEvents(
-        events.last(std::min(events.size(), kMaxEvents)), items,
-        std::span(candidates.features).last(items.size() * FeatureNames().size()));
+    FeatureExtractor::DescribeEvents(events.last(std::min(events.size(), kMaxEvents)), items, rows);
   }
   candidates.items.Add(items);
   return absl::OkStatus();

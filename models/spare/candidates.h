@@ -22,8 +22,9 @@ struct Candidates {
   std::vector<Ranking> reserves;
 };
 
-// Gathers candidates from the first stage, the session and the graph, and describes them. Training
-// and serving both get their features here. Safe to call from several threads.
+// Gathers candidates from the first stage, the session, the graph and the items' content, and
+// describes them. Training and serving both get their features here. Safe to call from several
+// threads.
 class CandidateGenerator {
  public:
   static constexpr size_t kFromGraph = 32;
@@ -45,6 +46,7 @@ class CandidateGenerator {
 
   std::unique_ptr<Retriever> retriever_;
   const ItemGraph* graph_ = nullptr;
+  const ContentTable* content_ = nullptr;  // Null if the version has none.
   std::span<const ItemStatistics> statistics_;
 };
 

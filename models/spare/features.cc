@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "models/feature_row.h"
+#include "models/spare/content_features.h"
 
 namespace spare {
 namespace {
@@ -50,17 +51,33 @@ constexpr float kSmoothing = 5;
 
 constexpr size_t kUntypedFeatures = std::ranges::find(kNames, "carted") - kNames.begin();
 
+const size_t kWidth = kNames.size() + ContentFeatureNames().size();
+
 float LogSeconds(float seconds) { return std::log1p(std::clamp(seconds, 0.0F, 3600.0F)) / 4; }
 
 }  // namespace
 
 class FeatureExtractor::Features : public FeatureRow<kNames> {
-  using FeatureRow::FeatureRow;
+ public:
+  Features(std::span<float> rows, size_t row) : FeatureRow(rows.subspan(row * kWidth), 0) {}
 };
 
-std::span<const std::string_view> FeatureNames() { return kNames; }
-std::span<const std::string_view> UntypedFeatureNames() {
-  return FeatureNames().first(kUntypedFeatures);
+std::span<const std::string_view> FeatureNames() {
+  static const std::vector<std::string_view> kAll = [] {
+    std::vector<std::string_view> names(kNames.begin(), kNames.end());
+    std::ranges::copy(ContentFeatureNames(), std::back_inserter(names));
+    return names;
+  }();
+  return kAll;
+}
+
+std::vector<int64_t> UsableFeatures(bool has_types_or_times, bool has_content) {
+  std::vector<int64_t> places;
+  for (int64_t place = 0; place < kWidth; ++place) {
+    if (place < kUntypedFeatures || (place < kNames.size() ? has_types_or_times : has_content))
+      places.push_back(place);
+  }
+  return places;
 }
 
 void FeatureExtractor::DescribeItem(const ItemStatistics& statistics, Features features) {
@@ -166,12 +183,12 @@ void FeatureExtractor::Describe(std::span<const ItemIndex> items,
   std::vector<float> logits(items.size());
   vectors.DotProducts(session_vector, items, logits);
 
-  std::array<float, kNames.size()> context{};
+  std::vector<float> context(kWidth);
   DescribeContext({context, 0});
   Features(context, 0)["best_logit"] = best_logit / 3 - 2.5F;
   for (size_t i = 0; i < items.size(); ++i)
     features.insert(features.end(), context.begin(), context.end());
-  const std::span<float> rows = std::span(features).last(items.size() * kNames.size());
+  const std::span<float> rows = std::span(features).last(items.size() * kWidth);
   for (size_t i = 0; i < items.size(); ++i) {
     const Features row(rows, i);
     row["gap_to_best"] = (logits[i] - best_logit) / 2 + 1;

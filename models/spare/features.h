@@ -17,8 +17,8 @@ namespace spare {
 // compute it there: versions that were trained without it still load.
 std::span<const std::string_view> FeatureNames();
 
-// The first of those, which need no types or times.
-std::span<const std::string_view> UntypedFeatureNames();
+// The places of those that a log can give a value. The others are always 0.
+std::vector<int64_t> UsableFeatures(bool has_types_or_times, bool has_content);
 
 // The graph is searched from this many of a session's newest distinct items.
 inline constexpr size_t kGraphSources = 10;

@@ -39,7 +39,9 @@ Script NewEncoder(const Settings& settings, Random& random, at::Device device) {
 class TwoStageLearner : public Learner {
  public:
   explicit TwoStageLearner(const LearnerOptions& options)
-      : first_stage_(SpareOptions(options)), options_(options) {}
+      : first_stage_(SpareOptions(options)), options_(options), catalog_(*options.catalog) {
+    if (options.settings.Count("attributes") != 0) content_ = ContentTable::Of(catalog_);
+  }
 
   absl::StatusOr<Artifacts> Learn(const History& history, Progress& progress) override {
     return Catching("training", [&]() -> absl::StatusOr<Artifacts> {
@@ -54,10 +56,14 @@ class TwoStageLearner : public Learner {
   absl::Status Fit(const History& history, Progress& progress) {
     SPARE_RETURN_IF_ERROR(first_stage_.Fit(history, progress));
     Artifacts fitted = first_stage_.Export();
-    AddSecondStage(history.Oldest(first_stage_.first_unseen()), fitted);
+    const History older = history.Oldest(first_stage_.first_unseen());
+    AddSecondStage(older, fitted);
+    std::optional<ColdStartSimulation> cold_start;
+    if (fitted.content) cold_start.emplace(catalog_, older, history.items(), *fitted.vectors());
     SPARE_ASSIGN_OR_RETURN(const auto generator, CandidateGenerator::Make(fitted, options_.device));
     SPARE_ASSIGN_OR_RETURN(
-        ranker_, LearnRanker(generator, history, first_stage_.first_unseen(), options_, progress));
+        ranker_, LearnRanker(generator, history, older.size(), cold_start ? &*cold_start : nullptr,
+                             options_, progress));
     return absl::OkStatus();
   }
 
@@ -69,10 +75,14 @@ class TwoStageLearner : public Learner {
                                .threads = options_.threads};
     artifacts.graph = ItemGraph::Build(history, links, CandidateGenerator::kFromGraph);
     artifacts.ranker = {ranker_.network, ranker_.features, MeasureItems(history)};
+    if (!content_.empty())
+      artifacts.content.emplace(content_).Count(catalog_, history, options_.threads);
   }
 
   FirstStageTrainer first_stage_;
   RankerOptions options_;
+  const Catalog& catalog_;
+  ContentTable content_;
   RankerArtifacts ranker_;
 };
 

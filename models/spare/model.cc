@@ -1,10 +1,12 @@
 #include <algorithm>
+#include <cmath>
 
 #include "core/status.h"
 #include "models/nn/explanation.h"
 #include "models/nn/one_stage_model.h"
 #include "models/nn/ranker.h"
 #include "models/spare/candidates.h"
+#include "models/spare/cold_start.h"
 #include "models/spare/native_encoder.h"
 #include "models/spare/spare.h"
 #include "search/kernels.h"
@@ -12,14 +14,22 @@
 namespace spare {
 namespace {
 
-// Taken from a new item's log-odds. The ranker has never met one, and would let each pass for the
-// typical item of its content neighbours.
-constexpr float kColdStartPenalty = 1;
+// What is taken from a new item's log-odds. A ranker that has never met one would let each pass for
+// the typical item of its content neighbours. One that has met some knows what they are worth, as
+// long as there are not many more than it met: a shop's new items share only so much interest.
+float ColdStartPenalty(bool has_met_new_items, const Query& query, size_t trained) {
+  if (!has_met_new_items) return 1;
+  const float usual = 3 * ColdStartSimulation::kShare * static_cast<float>(trained);
+  const float count = query.new_items == nullptr ? 0 : static_cast<float>(query.new_items->size());
+  return std::log(std::max(count / std::max(usual, 20.0F), 1.0F));
+}
 
 class SpareModel : public Model {
  public:
-  SpareModel(CandidateGenerator generator, Ranker ranker)
-      : generator_(std::move(generator)), ranker_(std::move(ranker)) {}
+  SpareModel(CandidateGenerator generator, Ranker ranker, bool has_met_new_items)
+      : generator_(std::move(generator)),
+        ranker_(std::move(ranker)),
+        has_met_new_items_(has_met_new_items) {}
 
   absl::StatusOr<std::vector<Ranking>> Recommend(std::span<const Query> queries) const override {
     SPARE_ASSIGN_OR_RETURN(const Candidates candidates, generator_.Gather(queries));
@@ -29,9 +39,10 @@ class SpareModel : public Model {
     std::vector<Ranking> rankings(queries.size());
     for (size_t q = 0; q < queries.size(); ++q) {
       Ranking& ranking = rankings[q];
+      const float penalty = ColdStartPenalty(has_met_new_items_, queries[q], trained);
       ranking.reserve(candidates.items[q].size());
       for (size_t i = candidates.items.offset(q); const ItemIndex item : candidates.items[q]) {
-        const float score = scores[i++] - (item < trained ? 0 : kColdStartPenalty);
+        const float score = scores[i++] - (item < trained ? 0 : penalty);
         ranking.push_back({item, Boosted({item, score}, queries[q].boosts)});
       }
       kernels::SortBest(queries[q].k, ranking);
@@ -48,6 +59,7 @@ class SpareModel : public Model {
  private:
   CandidateGenerator generator_;
   Ranker ranker_;
+  bool has_met_new_items_;
 };
 
 }  // namespace
@@ -56,7 +68,8 @@ absl::StatusOr<std::unique_ptr<Model>> MakeSpareModel(const Artifacts& artifacts
   if (!artifacts.ranker) return MakeOneStageModel(artifacts, device, MakeNativeEncoder);
   SPARE_ASSIGN_OR_RETURN(CandidateGenerator generator, CandidateGenerator::Make(artifacts, device));
   SPARE_ASSIGN_OR_RETURN(Ranker ranker, Ranker::Make(*artifacts.ranker, FeatureNames()));
-  return std::make_unique<SpareModel>(std::move(generator), std::move(ranker));
+  return std::make_unique<SpareModel>(std::move(generator), std::move(ranker),
+                                      artifacts.content.has_value());
 }
 
 }  // namespace spare

@@ -18,9 +18,9 @@ namespace {
 // The ranker starts as this weighted sum, and a small log moves it only a little.
 std::vector<float> PriorWeights(std::span<const std::string_view> names) {
   static const std::map<std::string_view, float> kPrior = {
-      {"log_probability", 0.5},  {"in_session", 3},    {"freshness", 3},
-      {"decayed_links", 1},      {"decayed_paths", 1}, {"mean_chance_together", 1},
-      {"log_season_sessions", 1}};
+      {"log_probability", 0.5},   {"in_session", 3},    {"freshness", 3},
+      {"decayed_links", 1},       {"decayed_paths", 1}, {"mean_chance_together", 1},
+      {"log_season_sessions", 1}, {"is_new", -1}};
   std::vector<float> weights;
   for (const std::string_view name : names)
     weights.push_back(kPrior.contains(name) ? kPrior.at(name) : 0);
@@ -42,6 +42,13 @@ bool HasTypesOrTimes(const History& history) {
   return has_other_events && is_telling;
 }
 
+// What the examples are described with.
+struct Inputs {
+  bool has_types_or_times;
+  const ColdStartSimulation* cold_start;  // Null without content.
+  std::vector<int64_t> features = UsableFeatures(has_types_or_times, cold_start != nullptr);
+};
+
 // Some examples lack their times or their types, since some callers send ids alone.
 Shopper ShopperOf(const Example& example, const History& history) {
   const SessionView session = history.view(example.session);
@@ -58,22 +65,31 @@ Shopper ShopperOf(const Example& example, const History& history) {
 absl::StatusOr<std::vector<RankingGroup>> PrepareGroups(const CandidateGenerator& generator,
                                                         const History& history,
                                                         std::span<const Example> examples,
-                                                        size_t inputs) {
-  // Items that are newer than the generator are skipped, as they are in a request.
-  const size_t known = generator.retriever().vectors().size();
+                                                        const Inputs& inputs) {
+  // Without content, items that are newer than the generator are skipped, as they are in a request.
+  const auto index_of = [&, known = generator.retriever().vectors().size()](ItemIndex item) {
+    if (inputs.cold_start != nullptr) return inputs.cold_start->IndexOf(item);
+    return item < known ? std::optional(item) : std::nullopt;
+  };
   std::vector<std::vector<ItemIndex>> sessions;
   std::deque<Shopper> shoppers;
   std::vector<Query> queries;
   std::vector<ItemIndex> targets;
   for (const Example& example : examples) {
     std::vector<ItemIndex> session;
-    std::ranges::copy_if(Newest(example.prefix(history), kMaxEvents), std::back_inserter(session),
-                         [&](ItemIndex item) { return item < known; });
-    if (session.empty() || example.target(history) >= known) continue;
-    queries.push_back({sessions.emplace_back(std::move(session))});
-    if (inputs > UntypedFeatureNames().size())
-      queries.back().shopper = &shoppers.emplace_back(ShopperOf(example, history));
-    targets.push_back(example.target(history));
+    for (const ItemIndex item : Newest(example.prefix(history), kMaxEvents)) {
+      if (const std::optional<ItemIndex> index = index_of(item)) session.push_back(*index);
+    }
+    const std::optional<ItemIndex> target = index_of(example.target(history));
+    if (session.empty() || !target) continue;
+    Query& query = queries.emplace_back(sessions.emplace_back(std::move(session)));
+    if (inputs.cold_start != nullptr) inputs.cold_start->Apply(query);
+    if (inputs.has_types_or_times) {
+      Shopper& shopper = shoppers.emplace_back(ShopperOf(example, history));
+      for (ShopperEvent& event : shopper.session) event.item = index_of(event.item).value_or(-1);
+      query.shopper = &shopper;
+    }
+    targets.push_back(*target);
   }
   SPARE_ASSIGN_OR_RETURN(const Candidates candidates, generator.Gather(queries));
 
@@ -86,7 +102,8 @@ absl::StatusOr<std::vector<RankingGroup>> PrepareGroups(const CandidateGenerator
       const size_t width = FeatureNames().size();
       const auto features = std::span(candidates.features)
                                 .subspan(candidates.items.offset(q) * width, items.size() * width);
-      groups.emplace_back(features, items.size(), std::vector{target - items.begin()}, inputs);
+      groups.emplace_back(features, items.size(), std::vector{target - items.begin()},
+                          inputs.features);
     }
     return groups;
   });
@@ -96,9 +113,13 @@ absl::StatusOr<std::vector<RankingGroup>> PrepareGroups(const CandidateGenerator
 
 absl::StatusOr<RankerArtifacts> LearnRanker(const CandidateGenerator& generator,
                                             const History& history, size_t unseen,
+                                            const ColdStartSimulation* cold_start,
                                             const RankerOptions& options, Progress& progress) {
   constexpr size_t kChunk = 64;
-  const auto names = HasTypesOrTimes(history) ? FeatureNames() : UntypedFeatureNames();
+  const Inputs inputs = {HasTypesOrTimes(history), cold_start};
+  std::vector<std::string_view> names;
+  names.reserve(inputs.features.size());
+  for (const int64_t place : inputs.features) names.push_back(FeatureNames()[place]);
   Random random(options.seed, TorchDevice(options.device));
   std::vector<Example> examples = Examples(history, unseen, history.size());
   std::ranges::shuffle(examples, random.engine());
@@ -110,7 +131,7 @@ absl::StatusOr<RankerArtifacts> LearnRanker(const CandidateGenerator& generator,
     SetTensorThreads(1);
     const auto rest = std::span(examples).subspan(chunk * kChunk);
     chunks[chunk] =
-        PrepareGroups(generator, history, rest.first(std::min(kChunk, rest.size())), names.size());
+        PrepareGroups(generator, history, rest.first(std::min(kChunk, rest.size())), inputs);
   });
 
   std::vector<RankingGroup> groups;

@@ -5,6 +5,7 @@
 #include "core/sessions.h"
 #include "models/model.h"
 #include "models/spare/candidates.h"
+#include "models/spare/cold_start.h"
 
 namespace spare {
 
@@ -27,9 +28,10 @@ struct RankerOptions {
 
 // Trains the second stage on the sessions of `history` from `unseen` on. `generator` must know
 // nothing of those sessions, or the ranker would learn to trust it more than it deserves. The
-// result has no item statistics.
+// result has no item statistics. `cold_start` is null if the generator has no content.
 absl::StatusOr<RankerArtifacts> LearnRanker(const CandidateGenerator& generator,
                                             const History& history, size_t unseen,
+                                            const ColdStartSimulation* cold_start,
                                             const RankerOptions& options, Progress& progress);
 
 }  // namespace spare

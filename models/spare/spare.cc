@@ -11,7 +11,7 @@ constexpr std::array kSettings = {
     Setting{"attention", 32, 1, 1024, true, "width of the encoder's attention"},
     Setting{"w_z", 12, 1, 30, false, "length of a session's vector; higher is more decisive"},
     Choice("positions", "from_last from_first", "the end of a session that positions count from"),
-    Setting{"attributes", 1, 0, 1, true, "whether items' attributes add to their vectors"},
+    Setting{"attributes", 1, 0, 1, true, "whether the model reads items' attributes"},
     Setting{"second_stage", 1, 0, 1, true, "whether a second stage ranks the candidates"},
     Setting{"ranker_epochs", 5, 0, 100, false, "passes over the second stage's examples"},
     Setting{"ranker_examples", 40000, 1, 1e6, true, "most examples for the second stage"},

@@ -13,7 +13,7 @@
 namespace spare {
 namespace {
 
-using Attributes = FirstStageOptions::Attributes;
+using AttributeUse = FirstStageOptions::Attributes;
 
 at::Tensor NewRows(size_t count, double spread, const FirstStageOptions& options, Random& random) {
   return random.Uniform({static_cast<int64_t>(count), static_cast<int64_t>(options.dimensions)},
@@ -54,8 +54,11 @@ FirstStageWeights::FirstStageWeights(const FirstStageOptions& options)
       adam_(encoder_.parameters()),
       items_(NoEmbeddings(options, random_)),
       attributes_(NoEmbeddings(options, random_)) {
-  if (options.attributes == Attributes::kUnused) return;
-  SideInformation side(*options.learner.catalog);
+  if (options.attributes == AttributeUse::kUnused) return;
+  const Catalog& catalog = *options.learner.catalog;
+  SideInformation side = options.attributes == AttributeUse::kInItemVectors
+                             ? SideInformation::OfContent(catalog)
+                             : SideInformation(catalog);
   attributes_.Append(NewRows(side.pairs, 0.1, options, random_));
   attributes_.SetMatrix(std::move(side.matrix));
 }
@@ -70,7 +73,7 @@ FirstStageWeights::FirstStageWeights(const FirstStageWeights& other)
       graph_(other.graph_) {}
 
 absl::Status FirstStageWeights::AddItems(const History& history, double spread) {
-  if (options_.attributes == Attributes::kAsSideVectors && attributes_.size() == 0) {
+  if (options_.attributes == AttributeUse::kAsSideVectors && attributes_.size() == 0) {
     return BadInput("this model needs side information, but ",
                     options_.learner.catalog->attributes().empty()
                         ? "the items have no attributes; give them with --items"
@@ -90,7 +93,7 @@ FirstStageWeights::Plan FirstStageWeights::PlanForAll() const {
 
 FirstStageWeights::Plan FirstStageWeights::PlanFor(std::span<const ItemIndex> items) const {
   Plan plan = {items_.PlanFor(items)};
-  if (options_.attributes == Attributes::kInItemVectors && attributes_.size() > 0)
+  if (options_.attributes == AttributeUse::kInItemVectors && attributes_.size() > 0)
     plan.attributes = attributes_.PlanFor(items);
   return plan;
 }
@@ -113,7 +116,7 @@ FirstStageWeights::Pass FirstStageWeights::Forward(const StepBatch& batch,
                    .index_select(0, AsTensor(batch.uses, encoder_.device()))
                    .split_with_sizes(batch.part_sizes);
   at::Tensor inputs = random_.Dropout(pass.parts[StepBatch::kEvents], dropout);
-  if (options_.attributes == Attributes::kAsSideVectors) {
+  if (options_.attributes == AttributeUse::kAsSideVectors) {
     pass.side_plan = attributes_.PlanFor(batch.sessions.items());
     pass.side_vectors = attributes_.Convolve(pass.side_plan).requires_grad_();
     inputs = at::cat({inputs, pass.side_vectors}, 1);
@@ -170,7 +173,7 @@ Artifacts FirstStageWeights::Export() const {
   const at::Tensor vectors = Convolve(PlanForAll());
   RetrieverArtifacts retriever = {encoder_.ToNetwork(), options_.events,
                                   ToItemVectors(options_.unit_items ? UnitRows(vectors) : vectors)};
-  if (options_.attributes == Attributes::kAsSideVectors) {
+  if (options_.attributes == AttributeUse::kAsSideVectors) {
     retriever.side_vectors =
         ToItemVectors(attributes_.Convolve(attributes_.PlanFor(FirstItems(items_.size()))));
   }

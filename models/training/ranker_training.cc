@@ -68,12 +68,17 @@ at::Tensor Loss(const Script& ranker, std::span<const RankingGroup> groups) {
 }  // namespace
 
 RankingGroup::RankingGroup(std::span<const float> rows, size_t candidates,
-                           std::vector<int64_t> target_places, size_t width)
-    : features(AsTensor(rows, at::kCPU)
-                   .view({static_cast<int64_t>(candidates), -1})
-                   .narrow(1, 0, static_cast<int64_t>(std::min(width, rows.size() / candidates)))
-                   .to(at::kHalf)),
-      targets(std::move(target_places)) {}
+                           std::vector<int64_t> target_places, std::span<const int64_t> columns)
+    : targets(std::move(target_places)) {
+  std::vector<float> kept;
+  kept.reserve(candidates * columns.size());
+  for (size_t first = 0; first < rows.size(); first += rows.size() / candidates) {
+    for (const int64_t column : columns) kept.push_back(rows[first + column]);
+  }
+  features = AsTensor(columns.empty() ? rows : std::span<const float>(kept), at::kCPU)
+                 .view({static_cast<int64_t>(candidates), -1})
+                 .to(at::kHalf);
+}
 
 Network TrainRanker(std::span<RankingGroup> groups, const RankerTraining& training, Random& random,
                     Progress& progress) {

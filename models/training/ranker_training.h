@@ -14,9 +14,9 @@ namespace spare {
 
 // One example's candidates, among which are its targets.
 struct RankingGroup {
-  // `rows` has a row for each candidate. With a `width`, only so many of its features are kept.
+  // `rows` has a row for each candidate. If there are `columns`, only those are kept.
   RankingGroup(std::span<const float> rows, size_t candidates, std::vector<int64_t> target_places,
-               size_t width = SIZE_MAX);
+               std::span<const int64_t> columns = {});
 
   at::Tensor features;  // In half precision, which halves the trainer's largest use of memory.
   std::vector<int64_t> targets;

@@ -8,6 +8,7 @@
 #include "absl/strings/numbers.h"
 #include "core/status.h"
 #include "core/text.h"
+#include "google/protobuf/util/time_util.h"
 #include "nlohmann/json.hpp"
 
 namespace spare {
@@ -26,11 +27,16 @@ constexpr std::string_view kString = "a string, in quotes";
 constexpr std::string_view kBoolean = "true or false";
 constexpr std::string_view kNumber = "a number";
 constexpr std::string_view kWholeNumber = "a whole number of 32 bits";
+constexpr std::string_view kTime = "a time such as \"2026-05-01T09:30:00Z\"";
+
+bool IsTime(const FieldDescriptor& field) {
+  return field.message_type()->well_known_type() == Descriptor::WELLKNOWNTYPE_TIMESTAMP;
+}
 
 std::string_view KindOfOne(const FieldDescriptor& field) {
   switch (field.cpp_type()) {
     case FieldDescriptor::CPPTYPE_MESSAGE:
-      return kObject;
+      return IsTime(field) ? kTime : kObject;
     case FieldDescriptor::CPPTYPE_BOOL:
       return kBoolean;
     case FieldDescriptor::CPPTYPE_INT32:
@@ -64,7 +70,10 @@ class Checker : public nlohmann::json_sax<Json> {
     return Number(text);
   }
   bool string(string_t& value) override {
-    return Is("the string " + Quoted(value), IsNumberOfKind(value, Wanted()) ? Wanted() : kString);
+    google::protobuf::Timestamp time;
+    const bool fits = Wanted() == kTime ? google::protobuf::util::TimeUtil::FromString(value, &time)
+                                        : IsNumberOfKind(value, Wanted());
+    return Is("the string " + Quoted(value), fits ? Wanted() : kString) && IsInEnum(value);
   }
   bool binary(binary_t& /*value*/) override { return false; }
   bool parse_error(size_t /*at*/, const std::string& /*token*/,
@@ -141,7 +150,20 @@ class Checker : public nlohmann::json_sax<Json> {
   }
 
   bool Number(const std::string& text) {
-    return Is("the number " + text.substr(0, 60), IsNumberOfKind(text, Wanted()) ? Wanted() : "");
+    const bool fits = IsNumberOfKind(text, Wanted()) || (Wanted() == kString && Enum() != nullptr);
+    return Is("the number " + text.substr(0, 60), fits ? Wanted() : "");
+  }
+
+  // That of the latest value's field, if it has one.
+  const google::protobuf::EnumDescriptor* Enum() const { return open_.back().field->enum_type(); }
+
+  bool IsInEnum(const std::string& name) {
+    if (Enum() == nullptr || Enum()->FindValueByName(name) != nullptr) return true;
+    std::string names;
+    for (int i = 0; i < Enum()->value_count(); ++i)
+      absl::StrAppend(&names, i == 0 ? "" : ", ", Enum()->value(i)->name());
+    status_ = BadInput(Path(), " cannot be ", Quoted(name), "; its values are ", names);
+    return false;
   }
 
   bool Close() {

@@ -21,10 +21,13 @@ def expect_replies_of(folder, server):
     for line in (folder / "replies.jsonl").read_text().splitlines():
         request, expected = json.loads(line)
         items = server.call("recommend", **request)["items"]
-        assert items == [
-            {"parent_id": ""} | item | {"score": pytest.approx(item["score"], abs=0.01)}
-            for item in expected
-        ]
+        for item in expected:
+            item["score"] = pytest.approx(item["score"], abs=0.01)
+            item.setdefault("parent_id", "")
+            if explanation := item.get("explanation"):
+                relation = "VIEWED_TOGETHER" if explanation["path"] else "UNSPECIFIED"
+                explanation.setdefault("relation", f"RELATION_{relation}")
+        assert items == expected
 
 
 @pytest.mark.parametrize("folder", STORES, ids=lambda folder: folder.name)

@@ -37,9 +37,13 @@ TEST_P(NativeImplementations, ComputeWhatTheScriptsDo) {
       Must(Must(CandidateGenerator::Make(artifacts, Device::kCpu)).Gather(queries));
   const c10::InferenceMode no_gradients;
   const at::Tensor features = AsTensor(std::span(candidates.features), at::kCPU);
-  const at::Tensor scores = Script(stored.network, at::kCPU)
-                                .Run("forward", {features.view({-1, std::ssize(FeatureNames())})
-                                                     .narrow(1, 0, std::ssize(stored.features))});
+  std::vector<int64_t> columns;
+  for (const std::string& name : stored.features)
+    columns.push_back(std::ranges::find(FeatureNames(), name) - FeatureNames().begin());
+  const at::Tensor rows = features.view({-1, std::ssize(FeatureNames())});
+  const at::Tensor scores =
+      Script(stored.network, at::kCPU)
+          .Run("forward", {rows.index_select(1, AsTensor(std::span(columns), at::kCPU))});
   const std::vector<float> expected(Elements<float>(scores).begin(), Elements<float>(scores).end());
   const Ranker ranker = Must(Ranker::Make(stored, FeatureNames()));
 

@@ -63,14 +63,13 @@ TEST(ShopTables, CountEachOrderThatHoldsBothItemsOnce) {
   for (int seed = 0; seed < 5; ++seed) {
     std::mt19937 random(seed);
     std::vector<std::vector<ItemIndex>> orders(60);
-    Catalog catalog;
-    for (int item = 0; item < 40; ++item) catalog.Intern(std::to_string(item));
+
     for (auto& order : orders) {
       order.resize(1 + random() % 50);
       for (ItemIndex& item : order) item = static_cast<ItemIndex>(random() % 40);
     }
     const Sessions sessions = Orders(orders);
-    const ShopTables tables = CountShop(OrderLog(sessions), 50, catalog, 1 + seed % 2);
+    const ShopTables tables = CountShop(OrderLog(sessions), 50, {}, 40, 1 + seed % 2);
     ASSERT_GT(tables.bought.graph.links().values().size(), 1000);
     for (ItemIndex item = 0; item < 40; ++item) {
       for (const Link& link : tables.bought.graph.links()[item]) {

@@ -1,9 +1,11 @@
 #include "models/training/layers/side_information.h"
 
 #include <algorithm>
+#include <cmath>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "catalog/content.h"
 
 namespace spare {
 
@@ -35,6 +37,45 @@ SideInformation::SideInformation(const Catalog& catalog) {
     for (const int32_t pair : own) row.push_back({pair, 1 / static_cast<float>(own.size())});
     matrix.Add(row);
   }
+}
+
+SideInformation SideInformation::OfContent(const Catalog& catalog) {
+  constexpr size_t kTermsOfItem = 24;
+  const AttributesOfItem attributes_of = AttributesIn(catalog);
+  const ContentReader reader(catalog.size(), attributes_of);
+  struct Holders {
+    uint32_t count = 0;
+    int32_t pair = -1;
+  };
+  absl::flat_hash_map<uint64_t, Holders> holders;
+  Content content;
+  for (ItemIndex item = 0; item < catalog.size(); ++item) {
+    reader.Read(attributes_of(item), content);
+    for (const Content::Term& term : content.terms) ++holders[term.hash].count;
+  }
+  SideInformation side{Catalog()};
+  Ranking terms;
+  std::vector<Term> row;
+  for (ItemIndex item = 0; item < catalog.size(); ++item) {
+    reader.Read(attributes_of(item), content);
+    terms.clear();
+    for (const Content::Term& term : content.terms) {
+      auto& [count, pair] = holders[term.hash];
+      if (count < 2 || count == catalog.size()) continue;
+      if (pair < 0) pair = static_cast<int32_t>(side.pairs++);
+      const float rarity = std::log(static_cast<float>(catalog.size()) / static_cast<float>(count));
+      terms.push_back({pair, term.weight * rarity});
+    }
+    KeepBest(kTermsOfItem, terms);
+    // Unrelated vectors add up to the root of their number, so each item's sum is about as long.
+    float sum = 0;
+    for (const ScoredItem& term : terms) sum += term.score;
+    sum /= std::sqrt(static_cast<float>(terms.size()));
+    row.clear();
+    for (const auto [pair, weight] : terms) row.push_back({pair, weight / sum});
+    side.matrix.Add(row);
+  }
+  return side;
 }
 
 }  // namespace spare

@@ -11,6 +11,9 @@ namespace spare {
 struct SideInformation {
   explicit SideInformation(const Catalog& catalog);
 
+  // With the terms of the items' content as the pairs, words included.
+  static SideInformation OfContent(const Catalog& catalog);
+
   size_t pairs = 0;
   Rows<Term> matrix;  // A row for each item, which takes the mean of its pairs.
 };
