@@ -1,5 +1,9 @@
-"""The accuracy tables of docs/benchmarks.md, measured through a running server."""
+"""The accuracy tables of docs/benchmarks.md, measured through a running server.
 
+With the argument `items`, only the table of item files is made.
+"""
+
+import sys
 from statistics import mean
 
 from harness import (
@@ -49,7 +53,7 @@ def small_splits() -> list[Split]:
 def measure(split: Split, setting: str = "", seed: int = 1) -> Json:
     """The first seed of the default also gets the baselines."""
     store, _ = train(split, setting, seed)
-    flags = ["--targets", split.targets, "--k", 20, "--threads", 1]
+    flags = ["--targets", split.targets, "--k=10,20", "--threads", 1]
     if (setting, seed) == ("", SEEDS[0]):
         flags += ["--baselines", "--store", store]
     with serving(store) as (address, _):
@@ -76,6 +80,24 @@ def baseline_rows(results: list[Json], count: int) -> list[list[str]]:
         [f"`{name}`", *(cell(result["baselines"][name], count=count) for result in results)]
         for name in results[0]["baselines"]
     ]
+
+
+def with_item_files() -> None:
+    """Each split has the cut-off that its papers use."""
+    cutoffs = {"beauty": "10", "tmall": "20", "diginetica": "20"}
+
+    def row(name: str, results: list[Json]) -> list[str]:
+        rates = [100 * result["discovery"]["hit_rate"][cutoffs[name]] for result in results]
+        published = "10.08 (BSARec)" if name == "beauty" else ""
+        return [f"{name}, at {cutoffs[name]}", f"{mean(rates):.2f}", published]
+
+    with workers() as pool:
+        runs = {
+            name: pool.map(measure, [standard_split(name)] * 2, ["--items"] * 2, SEEDS)
+            for name in cutoffs
+        }
+        rows = [row(name, list(results)) for name, results in runs.items()]
+    print_table(["discovery hit rate", "`spare` with the item file", "published"], rows)
 
 
 def main() -> None:
@@ -105,4 +127,6 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    if sys.argv[1:] != ["items"]:
+        main()
+    with_item_files()

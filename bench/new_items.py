@@ -1,6 +1,7 @@
-"""New products: Diginetica with 5% of its items withheld, and known by their category.
+"""New products: a split with 5% of its items withheld, and known only from the item file.
 
-With the argument `held-out`, the newest training sessions stand in for the test file.
+The arguments are the split, by default diginetica, and `held-out`, which makes the newest training
+sessions stand in for the test file.
 """
 
 import csv
@@ -9,7 +10,7 @@ import sys
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from harness import WORK, Split, print_table, run_once, standard_split, train
+from harness import WORK, Split, print_table, run_once, standard_split, train, workers
 
 Sessions = list[list[str]]
 
@@ -33,44 +34,51 @@ def category_hit_rate(examples: Sessions, sessions: Sessions, category: dict[str
     return sum(target in ranked[category[first]][:20] for first, target in examples) / len(examples)
 
 
-def main(held_out: bool) -> None:
-    source = standard_split("diginetica")
+def main(split: str, held_out: bool) -> None:
+    source = standard_split(split)
     sessions, test = read(source.train), read(source.test)
     if held_out:
         sessions, newest = sessions[:-8000], sessions[-8000:]
         test = [session[:end] for session in newest for end in range(2, len(session) + 1)]
     with open(source.train.parent / "items.csv") as file:
         header, *rows = csv.reader(file)
-    category = {item: value for item, value in rows}
+    category = {
+        row[0]: row[header.index("category")] if "category" in header else "" for row in rows
+    }
     withheld = set(random.Random(1).sample(sorted(category), len(category) // 20))
     sessions = [[item for item in session if item not in withheld] for session in sessions]
 
-    stores = []
-    for name in ["absent", "listed"]:
-        folder = WORK / f"new-items-{name}{'-held-out' * held_out}"
-        folder.mkdir(parents=True, exist_ok=True)
-        with open(folder / "items.csv", "w") as file:
+    work = WORK / f"new-items-{split}{'-held-out' * held_out}"
+
+    def trained(name: str) -> Path:
+        (work / name).mkdir(parents=True, exist_ok=True)
+        with open(work / name / "items.csv", "w") as file:
             csv.writer(file).writerows(
                 [header, *(r for r in rows if name == "listed" or r[0] not in withheld)]
             )
-        log = write(folder / "train.sessions", sessions)
-        stores.append(
-            train(Split(folder.name, log, source.test, "last"), "--items --check-sessions=0")[0]
-        )
+        log = write(work / name / "train.sessions", sessions)
+        part = Split(f"{work.name}-{name}", log, source.test, "last")
+        return train(part, "--items --check-sessions=0")[0]
+
+    with workers() as pool:
+        stores = list(pool.map(trained, ["absent", "listed"]))
+    counts = Counter(item for session in sessions for item in session)
+    rarest = {item for item, _ in counts.most_common()[-len(counts) // 10 :]}
 
     # Each pair of neighbours counts once, since the test file has every prefix.
-    lone = [e[-2:] for e in test if e[-2] in withheld and e[-1] != e[-2]]
+    lone = [e[-2:] for e in test if len(e) > 1 and e[-2] in withheld and e[-1] != e[-2]]
     evaluation_sets = {
         "all examples": test,
         "examples without a withheld item": [e for e in test if withheld.isdisjoint(e)],
         "a withheld target that is not in the session": [
             e for e in test if e[-1] in withheld and e[-1] not in e[:-1]
         ],
+        "a target among the rarest tenth of trained items": [e for e in test if e[-1] in rarest],
         "a session of one withheld item": lone,
     }
     table = []
     for number, (label, examples) in enumerate(evaluation_sets.items()):
-        log = write(folder / f"examples-{number}.sessions", examples)
+        log = write(work / f"examples-{number}.sessions", examples)
         flags = ["--targets=last", "--k=20", "--threads=1", "--device=cpu"]
         results = [
             run_once(s / f"eval-{number}.json", "eval", log, "--store", s, *flags) for s in stores
@@ -78,7 +86,7 @@ def main(held_out: bool) -> None:
         rates = [(r["discovery"] if number > 1 else r)["hit_rate"]["20"] for r in results]
         table.append([label, str(len(examples)), *(f"{100 * rate:.2f}" for rate in rates)])
     print_table(
-        ["hit rate at 20, %", "examples", "withheld items absent", "listed with their category"],
+        ["hit rate at 20, %", "examples", "withheld items absent", "listed in the item file"],
         table,
     )
 
@@ -99,4 +107,5 @@ def main(held_out: bool) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] == ["held-out"])
+    names = [word for word in sys.argv[1:] if word != "held-out"]
+    main(names[0] if names else "diginetica", "held-out" in sys.argv)

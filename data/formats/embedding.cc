@@ -24,16 +24,21 @@ std::string PackEmbedding(std::string_view text) {
   if (text.size() < 2 * kLeastNumbers || text.find_first_of("[{(-0123456789") != 0) return "";
   std::array<double, kEmbeddingSize> sums = {};
   size_t count = 0;
-  bool is_fine = false;
+  size_t fine = 0;
+  size_t coarse = 0;
+  size_t rises = 0;
+  double previous = 0;
   for (const std::string_view part :
        absl::StrSplit(text, absl::ByAnyChar("[]{}(),;| \r\n"), absl::SkipEmpty())) {
     double number = 0;
     if (!absl::SimpleAtod(part, &number) || !std::isfinite(number)) return "";
-    is_fine |= number < 0 || part.size() - std::min(part.find('.'), part.size()) > 3;
+    if (number != 0) ++(part.size() - std::min(part.find('.'), part.size()) > 3 ? fine : coarse);
+    if (count > 0 && number > previous) ++rises;
+    previous = number;
     sums[count % kEmbeddingSize] += Mix(count + 1) % 2 == 0 ? number : -number;
     ++count;
   }
-  if (count < kLeastNumbers || !is_fine) return "";
+  if (count < kLeastNumbers || fine <= coarse || rises == 0 || rises == count - 1) return "";
   double largest = 1e-300;
   for (const double sum : sums) largest = std::max(largest, std::abs(sum));
   std::string bytes;

@@ -11,8 +11,9 @@ namespace spare {
 
 inline constexpr size_t kEmbeddingSize = 128;
 
-// The value to keep, or nothing if `text` is no embedding. That is a list of at least 8 numbers, of
-// which some are negative or have three decimals, so a list of shoe sizes is none.
+// The value to keep, or nothing if `text` is no embedding. That is a list of at least 8 numbers
+// that is not sorted, in which most that are not 0 have three decimals. So sizes or lens powers are
+// none.
 std::string PackEmbedding(std::string_view text);
 
 bool IsPackedEmbedding(std::string_view value);

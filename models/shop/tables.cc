@@ -91,6 +91,7 @@ void CountViews(const Sessions& sets, const History& history, std::span<OrderSta
 }
 
 Rows<ScoredItem> TermLifts(const Sessions& orders, const ContentTable& content) {
+  if (content.empty()) return {};
   struct Counts {
     double lines = 0;
     double own_pairs = 0;  // Sum over its items of their lines squared.

@@ -93,8 +93,10 @@ def test_batch_lists_are_the_same_in_each_format_and_from_a_server(grocer, tmp_p
         lines = write("lists.jsonl", "--server", server.listen).read_text().splitlines()
     assert [tuple(json.loads(line).values())[:3] for line in lines] == lists
     with open(write("lists.csv", *store, "--threads=2"), newline="") as file:
-        rows = [(name, int(rank), item) for name, rank, item, _ in list(csv.reader(file))[1:]]
-    assert rows == [("'=cmd()" if name == "=cmd()" else name, *rest) for name, *rest in lists]
+        table = list(csv.reader(file))[1:]
+    assert [(name, int(rank), item) for name, rank, item, _ in table] == [
+        ("'=cmd()" if name == "=cmd()" else name, *rest) for name, *rest in lists
+    ]
 
 
 def test_a_batch_covers_every_session_and_leaves_no_file_when_it_fails(grocer, tmp_path):
@@ -113,6 +115,7 @@ def test_the_server_names_bad_fields_and_takes_a_load_of_each_strategy(grocer):
             ("strategy", {"strategy": "STRATEGY_BEST"}),
             ("history[0].type", {"history": [{"item_id": "a", "type": "bought"}]}),
             ("history[0].time", {"history": [{"item_id": "a", "time": "yesterday"}]}),
+            ("history[0].time", {"history": [{"item_id": "a", "time": 5}]}),
             ("time", {"time": "1969-01-01T00:00:00Z"}),
         ]:
             assert field in server.call("recommend", status=400, **request)["message"]
