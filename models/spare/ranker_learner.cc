@@ -18,9 +18,10 @@ namespace {
 // The ranker starts as this weighted sum, and a small log moves it only a little.
 std::vector<float> PriorWeights(std::span<const std::string_view> names) {
   static const std::map<std::string_view, float> kPrior = {
-      {"log_probability", 0.5},   {"in_session", 3},    {"freshness", 3},
-      {"decayed_links", 1},       {"decayed_paths", 1}, {"mean_chance_together", 1},
-      {"log_season_sessions", 1}, {"is_new", -1}};
+      {"log_probability", 0.5},   {"in_session", 3},       {"freshness", 3},
+      {"decayed_links", 1},       {"decayed_paths", 1},    {"mean_chance_together", 1},
+      {"log_season_sessions", 1}, {"is_new", -1},          {"decayed_words", 1},
+      {"decayed_values", 1},      {"decayed_embedding", 1}};
   std::vector<float> weights;
   for (const std::string_view name : names)
     weights.push_back(kPrior.contains(name) ? kPrior.at(name) : 0);

@@ -79,8 +79,10 @@ def test_eval_takes_histories_from_the_older_log_and_speaks_of_orders(grocer, tm
 
 
 def test_batch_lists_are_the_same_in_each_format_and_from_a_server(grocer, tmp_path):
+    """Below the tea, a pot and its lid score so alike that the passing of time can swap them."""
+
     def write(name, *flags):
-        command = ["recommend", "--batch", grocer / "old.csv", "--strategy=buy_again", "-k", 2]
+        command = ["recommend", "--batch", grocer / "old.csv", "--strategy=buy_again", "-k", 1]
         assert spare_json(*command, "--out", tmp_path / name, *flags)["lists"] == len(CUSTOMERS)
         return tmp_path / name
 
@@ -88,7 +90,7 @@ def test_batch_lists_are_the_same_in_each_format_and_from_a_server(grocer, tmp_p
     rows = pq.read_table(write("lists.parquet", *store)).to_pylist()
     lists = [(row["user_id"], row["rank"], row["item_id"]) for row in rows]
     teas = {(name, 1, f"tea {n % 30}") for n, name in enumerate(CUSTOMERS)}
-    assert len(lists) == 2 * len(CUSTOMERS) and teas <= set(lists)
+    assert len(lists) == len(CUSTOMERS) and set(lists) == teas
     with serving(grocer / "store") as server:
         lines = write("lists.jsonl", "--server", server.listen).read_text().splitlines()
     assert [tuple(json.loads(line).values())[:3] for line in lines] == lists
