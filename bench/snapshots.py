@@ -16,7 +16,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from harness import CORES, PROGRAM, Json, load, print_table, spread, standard_split, train
-from traffic import memory_mb
+from traffic import cpu_seconds, memory_mb
 
 SPLIT = standard_split("diginetica")
 PRODUCTS = list(csv.reader((SPLIT.train.parent / "items.csv").read_text().splitlines()))[1:]
@@ -65,11 +65,6 @@ def serving(folder: Path, variants: int) -> Iterator[Json]:
             yield json.loads(server.stdout.readline()) | {"store": store, "pid": server.pid}
         finally:
             server.terminate()
-
-
-def cpu_seconds(pid: int) -> float:
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
 def time_until_in_force(feed: Path, server: Json) -> list[float]:
