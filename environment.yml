@@ -23,6 +23,7 @@ dependencies:
   - libparquet=24
   - libiconv
   - expat
+  - icu
   - libboost-headers=1.91
   - libopentelemetry-cpp=1.27
   - cli11

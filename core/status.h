@@ -45,7 +45,7 @@ enum class Cause : uint8_t { kGateRefusal, kNotFinite, kDeviceLost, kEmptyFile }
 inline constexpr char kCausePayload[] = "spare/cause";
 
 inline absl::Status WithCause(Cause cause, absl::Status status) {
-  status.SetPayload(kCausePayload, absl::Cord(absl::StrCat(cause)));
+  status.SetPayload(kCausePayload, absl::Cord(std::string_view(absl::StrCat(cause))));
   return status;
 }
 

@@ -36,6 +36,7 @@ requirements:
     - libparquet 24.*
     - libiconv
     - expat
+    - icu
     - libboost-headers 1.91.*
     - libopentelemetry-cpp 1.27.*
     - cli11
