@@ -3,10 +3,14 @@
 With the argument `items`, only the table of item files is made.
 """
 
+import json
+import subprocess
 import sys
+from pathlib import Path
 from statistics import mean
 
 from harness import (
+    BUILD,
     DATA,
     WORK,
     Json,
@@ -82,22 +86,31 @@ def baseline_rows(results: list[Json], count: int) -> list[list[str]]:
     ]
 
 
+def sasrec() -> float:
+    result = BUILD / "bench-results/recbole-sasrec.json"
+    if not result.exists():
+        script = Path(__file__).parent / "peers/recbole_sasrec.py"
+        output = subprocess.check_output([sys.executable, "-B", script, DATA / "splits/beauty"])
+        result.write_bytes(output)
+    return float(json.loads(result.read_text())["hit_rate"])
+
+
 def with_item_files() -> None:
     """Each split has the cut-off that its papers use."""
     cutoffs = {"beauty": "10", "tmall": "20", "diginetica": "20"}
 
-    def row(name: str, results: list[Json]) -> list[str]:
-        rates = [100 * result["discovery"]["hit_rate"][cutoffs[name]] for result in results]
-        published = "10.08 (BSARec)" if name == "beauty" else ""
-        return [f"{name}, at {cutoffs[name]}", f"{mean(rates):.2f}", published]
+    def rate(name: str, setting: str) -> str:
+        results = pool.map(measure, [standard_split(name)] * 2, [setting] * 2, SEEDS)
+        return f"{100 * mean(r['discovery']['hit_rate'][cutoffs[name]] for r in results):.2f}"
 
     with workers() as pool:
-        runs = {
-            name: pool.map(measure, [standard_split(name)] * 2, ["--items"] * 2, SEEDS)
-            for name in cutoffs
-        }
-        rows = [row(name, list(results)) for name, results in runs.items()]
-    print_table(["discovery hit rate", "`spare` with the item file", "published"], rows)
+        rows = [
+            [f"`spare`, {label}", *(rate(name, setting) for name in cutoffs)]
+            for label, setting in [("with the item file", "--items"), ("on ids alone", "")]
+        ]
+    rows.append(["RecBole's SASRec, trained here", f"{100 * sasrec():.2f}", "", ""])
+    rows.append(["BSARec, published", "10.08", "", ""])
+    print_table(["", *(f"{name}, at {cutoff}" for name, cutoff in cutoffs.items())], rows)
 
 
 def main() -> None:

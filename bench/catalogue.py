@@ -1,13 +1,15 @@
-"""A whole request as the catalogue grows, with the index and without, on one core."""
+"""A whole request as the catalogue grows, with neighbour lists and without, on one core.
+
+An argument is the path of another build of spare to compare with, such as the last release.
+"""
 
 import contextlib
-import math
-import os
+import sys
+from pathlib import Path
 from statistics import median
 
 from charts import draw
 from harness import (
-    CORES,
     Json,
     grown,
     in_copies,
@@ -17,93 +19,85 @@ from harness import (
     serving,
     spread,
     standard_split,
+    train,
+    with_digits,
+    workers,
 )
 from traffic import Target, agreement, memory_mb, prefixes, replies, request, write_requests
 
-SHOPS = [(500_000, "noisy"), (1_000_000, "noisy"), (5_000_000, "noisy"), (1_000_000, "shuffled")]
+REAL = ["retailrocket", "amazon-m2"]
+GROWN = "a million, shuffled"
 ROUNDS = 3
-CALLERS = [1, 32]
+RATE = 2500
+TENTH = {"attribute": "digit", "any_of": ["0"]}
+RULES: dict[str, Json] = {
+    "no rule": {},
+    "a filter that leaves a tenth": {"filter": {"conditions": [TENTH]}},
+    "a boost of 2 for a tenth": {"boosts": [{"condition": TENTH, "factor": 2}]},
+}
 
 
-def tensor_bytes(tensor: Json) -> int:
-    """For numbers, and for records of them."""
-    bits = sum(int(field[-2:]) for field in tensor["type"].split())
-    return bits // 8 * math.prod(map(int, tensor["shape"]))
+def cpu_us(target: Target) -> float:
+    """At RATE, or at what takes half of the server's time if that is less."""
+    alone = target.replay("callers", 1, 1)["cpu_us"]
+    return float(target.replay("rate", min(RATE, 1e6 / alone / 2), 2)["cpu_us"])
 
 
-def main() -> None:
-    stores = [grown(*shop) for shop in SHOPS]
-    costs, sizes = [], []
-    panels: dict[int, dict[str, list[float]]] = {callers: {} for callers in CALLERS}
-    for (store, copies), (_, kind) in zip(stores, SHOPS, strict=True):
-        shown = run_once(store / "show.json", "models", "show", "--store", store)
-        items, index = (
-            f"{shown['training']['items'] / 1e6:.1f} million, {kind}",
-            shown["training"]["index"],
-        )
-        sessions = in_copies(prefixes(standard_split("retailrocket").test), copies)
-        requests = write_requests(store / "requests", map(request, sessions))
-        with contextlib.ExitStack() as servers:
-            with on_one_core():
-                both = [
-                    Target(*servers.enter_context(serving(store, *flags)), requests)
-                    for flags in [[], ["--exact"]]
-                ]
-            same = agreement(*(replies(target.address, sessions[:2000]) for target in both))
-            for callers in CALLERS:
-                rounds = [
-                    [target.replay("callers", callers, 2)["cpu_us"] for target in both]
-                    for _ in range(ROUNDS)
-                ]
-                indexed, exact = zip(*rounds, strict=True)
-                panels[callers] |= {
-                    f"spare, {items}": list(indexed),
-                    f"--exact, {items}": list(exact),
-                }
-                costs.append(
-                    [
-                        items,
-                        str(callers),
-                        spread(indexed, 0),
-                        spread(exact, 0),
-                        f"{median(exact) / median(indexed):.1f}×",
-                    ]
-                )
-            tensors = [
-                shown["components"]["retriever"]["tensors"]["item_vectors"],
-                *shown["components"]["graph"]["tensors"].values(),
-            ]
-            base = sum(tensor_bytes(tensor) for tensor in tensors) / 1e6
-            resident, peak = (memory_mb(both[0].pid, kind) for kind in ["VmRSS", "VmHWM"])
-        searched = f"{index['probes']} of {index['clusters']:,}"
-        sizes.append(
-            [
-                items,
-                searched,
-                f"{100 * index['recall']:.2f}",
-                f"{same:.2f}",
-                f"{base:,.0f}",
-                f"{resident:,.0f} ({resident / base:.2f}×)",
-                f"{peak:,.0f}",
-            ]
-        )
-        os.sched_setaffinity(0, CORES)
-    print_table(["items", "callers", "CPU µs a request", "with `--exact`", "ratio"], costs)
-    header = [
-        "items",
-        "clusters searched",
-        "recorded recall, %",
-        "same top 20, %",
-        "vectors and graph, MB",
-        "resident, MB",
-        "peak, MB",
+def describe(name: str, store: Path, pid: int) -> list[str]:
+    training = run_once(store / "show.json", "models", "show", "--store", store)["training"]
+    index = training["index"]
+    return [
+        name,
+        f"{training['items']:,}",
+        str(index.get("width", 0)),
+        f"{100 * index['recall']:.2f}",
+        f"{index['seconds']:.0f} of {training['seconds']:.0f}",
+        *(f"{memory_mb(pid, kind):,.0f}" for kind in ["VmRSS", "VmHWM"]),
     ]
-    print_table(header, sizes)
-    draw(
-        "catalogue",
-        {f"CPU µs a request, {callers} at a time": bars for callers, bars in panels.items()},
-    )
+
+
+def main(others: list[Path]) -> None:
+    splits = {name: standard_split(name) for name in REAL}
+    with workers() as pool:
+        stores = dict(zip(REAL, (own for own, _ in pool.map(train, splits.values())), strict=True))
+    sessions = {name: prefixes(split.test) for name, split in splits.items()}
+    stores[GROWN], copies = grown(1_000_000, "shuffled")
+    sessions[GROWN] = in_copies(sessions[REAL[0]], copies)
+
+    targets: dict[tuple[str, str], Target] = {}
+    same, sizes = {}, []
+    with contextlib.ExitStack() as servers:
+        for name, store in stores.items():
+            with_digits(store)
+            with on_one_core():
+                own, exact = (servers.enter_context(serving(store, *f)) for f in [[], ["--exact"]])
+            for n, (rule, fields) in enumerate(RULES.items()):
+                asked = (request(each, **fields) for each in sessions[name])
+                targets[name, rule] = Target(*own, write_requests(store / f"requests-{n}", asked))
+                found = (replies(at, sessions[name][:2000], **fields) for at, _ in [own, exact])
+                same[name, rule] = f"{agreement(*found):.2f}"
+            targets[name, "`--exact`"] = Target(*exact, store / "requests-0")
+            sizes.append(describe(name, store, own[1]))
+            for other in others if name in REAL else []:
+                theirs, _ = train(splits[name], program=other)
+                with on_one_core():
+                    server = servers.enter_context(serving(theirs, program=other))
+                targets[name, "the other build"] = Target(*server, store / "requests-0")
+        rounds = [{key: cpu_us(target) for key, target in targets.items()} for _ in range(ROUNDS)]
+
+    times = {key: [each[key] for each in rounds] for key in targets}
+    rows = []
+    for (name, case), values in times.items():
+        reference = (REAL[0] if case == "no rule" else name, "no rule")
+        ratio = spread([each[name, case] / each[reference] for each in rounds])
+        rows.append([name, case, spread(values, 0), ratio, same.get((name, case), "")])
+    print("Plain requests are compared with RetailRocket's, and the others with plain ones.\n")
+    print_table(["", "", "CPU µs a request", "ratio", "same top 20, %"], rows)
+    print_table(["", "items", "width", "recall, %", "lists, s", "resident MB", "peak MB"], sizes)
+    bars = {f"spare, {name}": times[name, "no rule"] for name in stores}
+    bars |= {f"--exact, {name}": times[name, "`--exact`"] for name in stores}
+    draw("catalogue", {"CPU µs a request": dict(sorted(bars.items(), key=lambda b: median(b[1])))})
 
 
 if __name__ == "__main__":
-    main()
+    main([Path(path).resolve() for path in sys.argv[1:2]])

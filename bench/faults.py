@@ -66,7 +66,7 @@ def swaps() -> None:
 
 def large_shop() -> tuple[Path, Path]:
     """A store and its log. It is barely trained, since only the cost of a request matters, and
-    has no index, so that the cost is high."""
+    has no neighbour lists, so that the cost is high."""
     log = log_of(300_000, 2_000_000)
     choices = "--check-sessions=0 epochs=0.05 catch_up=0 ranker_examples=1000 --index-from=1000000"
     return train(Split("large-shop", log, log, "all"), choices)[0], log

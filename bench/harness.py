@@ -1,9 +1,11 @@
 """What the benchmarks share: the program, the data, and models that are trained only once."""
 
 import contextlib
+import csv
 import hashlib
 import json
 import os
+import random
 import subprocess
 import sys
 import time
@@ -39,11 +41,11 @@ def standard_split(name: str) -> Split:
     return Split(name, folder / "train.sessions", folder / "test.sessions", "last")
 
 
-def run_once(result: Path, *arguments: object) -> Json:
+def run_once(result: Path, *arguments: object, program: Path = PROGRAM) -> Json:
     """Returns the program's JSON with its time and peak memory, from `result` if that exists."""
     if not result.exists():
         print("spare", *arguments, file=sys.stderr)
-        command = [str(PROGRAM), *map(str, arguments), "--json"]
+        command = [str(program), *map(str, arguments), "--json"]
         start = time.perf_counter()
         with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
             assert process.stdout and process.stderr
@@ -59,19 +61,23 @@ def run_once(result: Path, *arguments: object) -> Json:
     return loaded
 
 
-def train(split: Split, choices: str = "", seed: int = 1) -> tuple[Path, Json]:
-    """Trains on one core, and returns the store and what `train` printed.
+def train(
+    split: Split, choices: str = "", seed: int = 1, threads: int = 1, program: Path = PROGRAM
+) -> tuple[Path, Json]:
+    """Trains, by default on one core, and returns the store and what `train` printed.
 
     `choices` are flags and KEY=VALUE settings. A bare --items gets the split's item file.
     """
     settings = dict(word.split("=") for word in choices.split() if not word.startswith("--"))
     flags = [word for word in choices.split() if word.startswith("--")]
     flags += [f"--set={key}={value}" for key, value in sorted(settings.items())]
-    flags += [f"--seed={seed}", "--threads=1", "--device=cpu"]
-    store = WORK / f"{split.name}-{hashlib.sha256(repr(flags).encode()).hexdigest()[:8]}"
+    flags += [f"--seed={seed}", f"--threads={threads}", "--device=cpu"]
+    key = hashlib.sha256(repr([program, flags]).encode()).hexdigest()
+    store = WORK / f"{split.name}-{key[:8]}"
     if "--items" in flags:
         flags.insert(flags.index("--items") + 1, str(split.train.parent / "items.csv"))
-    return store, run_once(store / "train.json", "train", split.train, "--store", store, *flags)
+    arguments = ["train", split.train, "--store", store, *flags]
+    return store, run_once(store / "train.json", *arguments, program=program)
 
 
 def exported(store: Path) -> Path:
@@ -86,6 +92,16 @@ def grown(items: int, kind: str = "noisy") -> tuple[Path, int]:
     if not (store / "pointers.json").exists():
         subprocess.run([BUILD / "bench/grow", source, str(items), kind, store], check=True)
     return store, -(-items // trained["items"])
+
+
+def with_digits(store: Path) -> Path:
+    """Publishes a catalogue that gives each item a random `digit`, for rules to use."""
+    ids = json.loads((exported(store) / "item_ids.json").read_text())
+    rng = random.Random(1)
+    with open(store / "digits.csv", "w") as file:
+        csv.writer(file).writerows([["id", "digit"], *([each, rng.randrange(10)] for each in ids)])
+    run_once(store / "digits.json", "items", store / "digits.csv", "--store", store)
+    return store
 
 
 def in_copies(sessions: list[list[str]], copies: int) -> list[list[str]]:
@@ -109,11 +125,11 @@ def on_one_core() -> Iterator[None]:
 
 @contextlib.contextmanager
 def serving(
-    store: Path, *flags: object, threads: int = 1, device: str = "cpu"
+    store: Path, *flags: object, threads: int = 1, device: str = "cpu", program: Path = PROGRAM
 ) -> Iterator[tuple[str, int]]:
     """Yields a server's address and process id."""
     command = [
-        str(PROGRAM),
+        str(program),
         "serve",
         "--store",
         str(store),

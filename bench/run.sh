@@ -5,8 +5,8 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 # shellcheck source=tools/environment.sh
 source "$root/tools/environment.sh"
 
-own='accuracy|cost|papers|epoch|scale|rules|new_items|faults|limits|nights|snapshots|strategies|gpu'
-with_peers='serving|scoring|catalogue|training'
+own='cost|cores|interfaces|papers|epoch|scale|rules|new_items|faults|limits|nights|snapshots|strategies|gpu'
+with_peers='accuracy|serving|scoring|catalogue|training'
 if [[ ! ${1:-} =~ ^($own|$with_peers)$ ]]; then
   echo "Usage: ./run bench $own|$with_peers" >&2
   exit 2

@@ -18,8 +18,6 @@ from harness import (
     BUILD,
     Json,
     exported,
-    grown,
-    in_copies,
     print_table,
     spread,
     standard_split,
@@ -42,7 +40,10 @@ class Contest:
         folder = exported(store)
         self.model = FirstStage(folder)
         self.items = self.model.vectors.numpy()
-        self.queries = self.model.encode([self.model.read(each) for each in sessions]).numpy()
+        read = [self.model.read(each) for each in sessions]
+        self.queries = self.model.encode(read).numpy()
+        newest = [list(dict.fromkeys(reversed(each))) for each in read]
+        np.array([(each * 10)[:10] for each in newest], np.int32).tofile(folder / "starts.i32")
         self.queries.tofile(folder / "queries.f32")
         self.found = folder / "found.i32"
         self.flat = faiss.IndexFlatIP(self.items.shape[1])
@@ -52,6 +53,7 @@ class Contest:
             BUILD / "bench/scoring_bench",
             folder / "item_vectors.f32",
             folder / "queries.f32",
+            folder / "starts.i32",
             str(self.items.shape[1]),
             self.found,
         ]
@@ -64,9 +66,9 @@ class Contest:
         scores = np.einsum("qkd,qd->qk", self.items[found], self.queries)
         return float(((scores >= self.cuts) & (found >= 0)).mean())
 
-    def ours(self, instructions: str, batch: int, probes: int) -> Json:
+    def ours(self, instructions: str, batch: int, width: int) -> Json:
         assert self.process.stdin and self.process.stdout
-        print(instructions, batch, probes, file=self.process.stdin, flush=True)
+        print(instructions, batch, width, file=self.process.stdin, flush=True)
         result: Json = json.loads(self.process.stdout.readline())
         return result | {"recall": self.recall(np.fromfile(self.found, np.int32).reshape(-1, TOP))}
 
@@ -107,7 +109,7 @@ def exact() -> None:
         limits = {}
         for _ in range(ROUNDS):
             for instructions in ["best", "avx2"]:
-                result = contest.ours(instructions, batch, 0)
+                result = contest.ours(instructions, batch, -1)
                 assert result["recall"] == 1
                 name = "spare, " + result["instructions"]
                 times.setdefault(name, []).append(result["us"])
@@ -134,9 +136,12 @@ def exact() -> None:
 
 def approximate() -> None:
     """Each index searches just widely enough for the recall."""
-    store, copies = grown(500_000)
-    contest = Contest(store, in_copies(prefixes(SPLIT.test, QUERIES), copies))
-    efforts = [round(8 * 1.25**step) for step in range(24)]
+    split = standard_split("amazon-m2")
+    store, _ = train(split)
+    known = set(split.train.read_text().split())
+    sessions = [each for each in prefixes(split.test) if each and known.issuperset(each)]
+    contest = Contest(store, sessions[:QUERIES])
+    efforts = sorted({round(1.25**step) for step in range(34)})
 
     def least(trial: Callable[[int], Json]) -> Callable[[], Json]:
         return partial(
@@ -149,13 +154,13 @@ def approximate() -> None:
 
     trials = {"spare": least(partial(contest.ours, "best", 1))}
     for name, knob in [
-        ("IVF4000,SQ8", "nprobe=%d"),
-        ("IVF4000,PQ50x4fs,RFlat", "nprobe=%d,k_factor_rf=10"),
-        ("IVF1500,PQ100x4fs,RFlat", "nprobe=%d,k_factor_rf=3"),
+        ("IVF2000,SQ8", "nprobe=%d"),
+        ("IVF2000,PQ50x4fs,RFlat", "nprobe=%d,k_factor_rf=10"),
+        ("IVF1000,PQ100x4fs,RFlat", "nprobe=%d,k_factor_rf=3"),
         ("HNSW32", "efSearch=%d"),
     ]:
         index = faiss.index_factory(contest.items.shape[1], name, faiss.METRIC_INNER_PRODUCT)
-        index.train(contest.items[::3].copy())
+        index.train(contest.items[::2].copy())
         index.add(contest.items)
         trials[f"Faiss {name}"] = least(partial(with_faiss, index, knob))
     rounds = [{name: trial() for name, trial in trials.items()} for _ in range(ROUNDS)]

@@ -23,16 +23,17 @@ def prefixes(test: Path, count: int = 15000) -> list[list[str]]:
     return sessions[:count]
 
 
-def request(session: list[str]) -> Any:
-    return message("RecommendRequest")(session={"events": [{"item_id": item} for item in session]})
+def request(session: list[str], **fields: Any) -> Any:
+    events = [{"item_id": item} for item in session]
+    return message("RecommendRequest")(session={"events": events}, **fields)
 
 
-def replies(address: str, sessions: list[list[str]]) -> list[set[str]]:
+def replies(address: str, sessions: list[list[str]], **fields: Any) -> list[set[str]]:
     found = []
     with grpc.insecure_channel(address) as channel:
         for first in range(0, len(sessions), 500):
             batch = message("BatchRecommendRequest")(
-                requests=map(request, sessions[first : first + 500])
+                requests=[request(each, **fields) for each in sessions[first : first + 500]]
             )
             reply = channel.unary_unary("/spare.v1.Recommender/BatchRecommend")(
                 batch.SerializeToString()

@@ -13,8 +13,8 @@
 #include "models/content_table.h"
 #include "models/item_statistics.h"
 #include "models/shop_artifacts.h"
-#include "search/cluster_index.h"
 #include "search/item_vectors.h"
+#include "search/neighbour_lists.h"
 
 // What learners make and models are served from. Only recommend/version_io.cc turns these into
 // bytes.
@@ -42,7 +42,7 @@ struct RetrieverArtifacts {
   size_t events = 0;  // The encoder reads this many of a session's newest.
   ItemVectors vectors;
   ItemVectors side_vectors;  // If there are any, the encoder gets each after the item's vector.
-  std::optional<ClusterIndex> index;
+  std::optional<NeighbourLists> lists;
 };
 
 struct RankerArtifacts {

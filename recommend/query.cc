@@ -122,7 +122,8 @@ absl::StatusOr<std::unique_ptr<Selection>> StartSelection(Call& call, Checkpoint
     if (std::ranges::count(call.result.attributes, std::pair(name, column)) == 0)
       call.result.attributes.emplace_back(name, column);
   }
-  SPARE_ASSIGN_OR_RETURN(Rules rules, Rules::Of(request, inventory, checkpoint));
+  SPARE_ASSIGN_OR_RETURN(Rules rules,
+                         Rules::Of(request, inventory, call.recommender->rule_cache(), checkpoint));
   Shopper shopper = ReadShopper(call);
 
   Query query = {.k = request.k, .is_list = request.task == Request::Task::kRank};

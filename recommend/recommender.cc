@@ -27,7 +27,7 @@ absl::StatusOr<Recommender::Shared> Recommender::Open(const Store& store, std::s
                                                       CatalogSnapshot::Shared snapshot) {
   const auto wanted = [&](std::string_view component) {
     return component != "sessions" && (component != "snapshot" || snapshot == nullptr) &&
-           (component != "index" || (!exact && device == Device::kCpu));
+           (component != "neighbour_lists" || (!exact && device == Device::kCpu));
   };
   SPARE_ASSIGN_OR_RETURN(Version version, ReadVersion(store, name, wanted));
   if (snapshot != nullptr) version.snapshot = nullptr;
@@ -46,14 +46,14 @@ absl::StatusOr<Recommender::Shared> Recommender::Make(
   SPARE_ASSIGN_OR_RETURN(auto model, architecture->make_model(version->artifacts, device));
   SPARE_ASSIGN_OR_RETURN(ShopModel shop, ShopModel::Make(version->artifacts));
   std::optional<RetrieverArtifacts>& retriever = version->artifacts.retriever;
-  ClusterIndex* const index = retriever && retriever->index ? &*retriever->index : nullptr;
+  NeighbourLists* const lists = retriever && retriever->lists ? &*retriever->lists : nullptr;
   const Shared recommender(new Recommender(
       std::move(version), std::move(model), std::make_shared<ShopModel>(std::move(shop)),
       architecture->is_baseline ? Device::kCpu : device, nullptr));
 
-  const size_t probes = index == nullptr ? 0 : std::exchange(index->probes, 0);
+  const auto width = lists == nullptr ? std::nullopt : std::exchange(lists->width, std::nullopt);
   SPARE_RETURN_IF_ERROR(inspect(*recommender));
-  if (index != nullptr) index->probes = probes;
+  if (lists != nullptr) lists->width = width;
   const CatalogSnapshot::Shared& own = recommender->version_->snapshot;
   return own == nullptr ? recommender : recommender->With(own);
 }
@@ -108,7 +108,7 @@ v1::GetModelResponse Recommender::Describe() const {
   *info.mutable_trained_at() = training.trained_at();
   if (training.has_last_event_at()) *info.mutable_last_event_at() = training.last_event_at();
   *info.mutable_held_out() = training.held_out();
-  if (const auto& retriever = version_->artifacts.retriever; retriever && retriever->index)
+  if (const auto& retriever = version_->artifacts.retriever; retriever && retriever->lists)
     info.set_index_recall(training.index().recall());
   for (const auto& [attribute, column] : inventory_.NamedColumns()) info.add_attributes(attribute);
   for (const v1::Strategy strategy : Strategies()) {

@@ -9,6 +9,7 @@
 #include "catalog/inventory.h"
 #include "models/model.h"
 #include "models/shop/shop_model.h"
+#include "recommend/rule_cache.h"
 #include "recommend/version.h"
 #include "spare/v1/recommender.pb.h"
 
@@ -58,6 +59,7 @@ class Recommender {
   const Model& model() const { return *model_; }
   const ShopModel& shop() const { return *shop_; }
   const Inventory& inventory() const { return inventory_; }
+  RuleCache& rule_cache() const { return rule_cache_; }
 
  private:
   Recommender(std::shared_ptr<const Version> version, std::shared_ptr<const Model> model,
@@ -69,6 +71,7 @@ class Recommender {
   std::shared_ptr<const ShopModel> shop_;
   Device device_;
   Inventory inventory_;
+  mutable RuleCache rule_cache_;
 };
 
 }  // namespace spare

@@ -1,6 +1,7 @@
 #include "recommend/rules.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "core/status.h"
@@ -29,26 +30,25 @@ absl::StatusOr<Match> MatchOf(const Request::Condition& condition, const std::st
   return Match{column, std::move(items)};
 }
 
-}  // namespace
+// The variants in a list are each boosted on their own, afterwards.
+bool BoostsProducts(const Request& request, const Inventory& inventory) {
+  return request.task != Request::Task::kRank || inventory.variants().empty();
+}
 
-absl::StatusOr<Rules> Rules::Of(const Request& request, const Inventory& inventory,
-                                Checkpoint checkpoint) {
-  const Variants& variants = inventory.variants();
-  Rules rules = {VariantChoice(inventory)};
+absl::StatusOr<std::shared_ptr<const RuleSets>> SetsOf(const Request& request,
+                                                       std::span<const ItemIndex> excluded_variants,
+                                                       const Inventory& inventory,
+                                                       Checkpoint checkpoint) {
+  const auto sets = std::make_shared<RuleSets>(VariantChoice(inventory));
+  VariantChoice& choice = sets->choice;
   for (int i = 0; i < request.conditions.size(); ++i) {
     SPARE_RETURN_IF_ERROR(checkpoint());
     SPARE_ASSIGN_OR_RETURN(
         Match match,
         MatchOf(request.conditions[i], absl::StrCat("filter.conditions[", i, "]"), inventory));
-    rules.choice.Require(std::move(match));
+    choice.Require(std::move(match));
   }
-  std::vector<ItemIndex> excluded;
-  for (const std::string_view id : request.excluded_ids) {
-    const std::optional<ItemIndex> item = inventory.Find(id);
-    if (!item || !inventory.recommendable()->Contains(*item)) continue;
-    variants.ParentOf(*item) == kNoParent ? excluded.push_back(variants.Representative(*item))
-                                          : rules.choice.ExcludeVariant(*item);
-  }
+  for (const ItemIndex variant : excluded_variants) choice.ExcludeVariant(variant);
   for (int i = 0; i < request.boosts.size(); ++i) {
     SPARE_RETURN_IF_ERROR(checkpoint());
     const Request::Boost& boost = request.boosts[i];
@@ -56,17 +56,66 @@ absl::StatusOr<Rules> Rules::Of(const Request& request, const Inventory& invento
         Match match,
         MatchOf(boost.condition, absl::StrCat("boosts[", i, "].condition"), inventory));
     const double factor = std::clamp(boost.factor, 1 / kLargestFactor, kLargestFactor);
-    rules.choice.AddBoost(std::move(match), static_cast<float>(std::log(factor)));
+    choice.AddBoost(std::move(match), static_cast<float>(std::log(factor)));
   }
-
-  rules.mask.Restrict(rules.choice.Allowed());
-  rules.mask.Exclude(excluded);
-  for (const auto& [match, amount] : rules.choice.boosts()) {
-    // The variants in a list are each boosted on their own, afterwards.
-    if (request.task == Request::Task::kRank && !variants.empty()) break;
+  sets->allowed = choice.Allowed();
+  if (!BoostsProducts(request, inventory)) return sets;
+  for (const auto& [match, amount] : choice.boosts()) {
     SPARE_RETURN_IF_ERROR(checkpoint());
-    rules.boosts.push_back({rules.choice.Showing(match), amount});
+    sets->boosts.push_back({choice.Showing(match), amount});
   }
+  return sets;
+}
+
+void AppendKey(const Request::Condition& condition, std::string& key) {
+  const auto append = [&](std::string_view text) { absl::StrAppend(&key, text.size(), ":", text); };
+  append(condition.attribute);
+  for (const Texts* values : {&condition.any_of, &condition.none_of}) {
+    key += '[';
+    std::ranges::for_each(*values, append);
+  }
+  for (const std::optional<double> bound : {condition.min, condition.max})
+    bound ? absl::StrAppend(&key, "<", std::bit_cast<uint64_t>(*bound)) : key.push_back('-');
+  key += ';';
+}
+
+// Tells the request's conditions and boosts from all others. It is empty if they need no cache, or
+// would take too much of one.
+std::string KeyOf(const Request& request, const Inventory& inventory) {
+  constexpr size_t kMostRules = 4;
+  constexpr size_t kMostBytes = 4096;
+  const size_t count = request.conditions.size() + request.boosts.size();
+  if (count == 0 || count > kMostRules) return "";
+  std::string key = BoostsProducts(request, inventory) ? "+" : "=";
+  for (const Request::Condition& condition : request.conditions) AppendKey(condition, key);
+  for (const auto& [condition, factor] : request.boosts) {
+    absl::StrAppend(&key, "*", std::bit_cast<uint64_t>(factor), "*");
+    AppendKey(condition, key);
+  }
+  return key.size() > kMostBytes ? "" : key;
+}
+
+}  // namespace
+
+absl::StatusOr<Rules> Rules::Of(const Request& request, const Inventory& inventory,
+                                RuleCache& cache, Checkpoint checkpoint) {
+  const Variants& variants = inventory.variants();
+  std::vector<ItemIndex> excluded;
+  std::vector<ItemIndex> excluded_variants;
+  for (const std::string_view id : request.excluded_ids) {
+    const std::optional<ItemIndex> item = inventory.Find(id);
+    if (!item || !inventory.recommendable()->Contains(*item)) continue;
+    variants.ParentOf(*item) == kNoParent ? excluded.push_back(variants.Representative(*item))
+                                          : excluded_variants.push_back(*item);
+  }
+  std::string key = excluded_variants.empty() ? KeyOf(request, inventory) : "";
+  Rules rules = {key.empty() ? nullptr : cache.Find(key)};
+  if (rules.sets == nullptr) {
+    SPARE_ASSIGN_OR_RETURN(rules.sets, SetsOf(request, excluded_variants, inventory, checkpoint));
+    if (!key.empty()) cache.Add(std::move(key), rules.sets, inventory.end());
+  }
+  rules.mask.Restrict(rules.sets->allowed);
+  rules.mask.Exclude(excluded);
   for (int i = 0; i < request.caps.size(); ++i) {
     SPARE_ASSIGN_OR_RETURN(
         const AttributeColumn* column,

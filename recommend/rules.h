@@ -7,7 +7,7 @@
 #include "catalog/inventory.h"
 #include "core/item_mask.h"
 #include "recommend/call.h"
-#include "recommend/variant_choice.h"
+#include "recommend/rule_cache.h"
 
 namespace spare {
 
@@ -18,15 +18,14 @@ struct Rules {
     int most;
   };
 
+  // `cache` is the inventory's.
   static absl::StatusOr<Rules> Of(const Request& request, const Inventory& inventory,
-                                  Checkpoint checkpoint);
+                                  RuleCache& cache, Checkpoint checkpoint);
 
-  VariantChoice choice;
+  std::shared_ptr<const RuleSets> sets;
 
-  // These two are of representatives. The mask is always restricted, to no more than those that are
-  // recommendable.
+  // It is always restricted, to no more than the representatives that are recommendable.
   ItemMask mask;
-  std::vector<Boost> boosts;
   std::vector<Cap> caps;
 
   const AttributeColumn* prices = nullptr;  // Null without a revenue weight.

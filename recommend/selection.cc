@@ -14,8 +14,7 @@ Selection::Selection(Query query, std::vector<ItemIndex> session, Shopper shoppe
       shopper_(std::move(shopper)),
       attributes_of_(std::move(attributes_of)),
       listed_(std::move(listed)),
-      choice_(std::move(rules.choice)),
-      boosts_(std::move(rules.boosts)),
+      sets_(std::move(rules.sets)),
       prices_(rules.prices),
       revenue_weight_(rules.revenue_weight),
       k_(query.k),
@@ -23,7 +22,7 @@ Selection::Selection(Query query, std::vector<ItemIndex> session, Shopper shoppe
   query_.session = session_;
   query_.shopper = &shopper_;
   query_.attributes_of = &attributes_of_;
-  query_.boosts = boosts_;
+  query_.boosts = sets_->boosts;
   query_.mask = std::move(rules.mask);
   if (!rules.caps.empty()) query_.cache = &cache_;
   for (const Rules::Cap& cap : rules.caps) counts_.push_back({cap});

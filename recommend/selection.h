@@ -48,8 +48,8 @@ class Selection {
   Shopper shopper_;
   AttributesOfItem attributes_of_;
   std::vector<ItemIndex> listed_;
-  VariantChoice choice_;
-  std::vector<Boost> boosts_;
+  std::shared_ptr<const RuleSets> sets_;
+  const VariantChoice& choice_ = sets_->choice;
   const AttributeColumn* prices_;
   float revenue_weight_;
   SearchCache cache_;

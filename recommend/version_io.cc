@@ -74,15 +74,15 @@ void Load(Component& from, RetrieverArtifacts& retriever) {
     retriever.side_vectors = LoadVectors("side_vectors", from);
 }
 
-void Save(const ClusterIndex& index, Component& to) {
-  to.Put("centres", "f32", index.centres.values, index.centres.dimensions);
-  to.PutRows("members", "i32", index.members);
-  to.SetNumber("probes", static_cast<double>(index.probes));
+void Save(const NeighbourLists& lists, Component& to) {
+  to.Put("items", "i32", lists.items, lists.length);
+  to.SetNumber("width", static_cast<double>(lists.width.value_or(0)));
 }
 
-void Load(Component& from, ClusterIndex& index) {
-  index = {LoadVectors("centres", from), from.LoadRows<ItemIndex>("members", "i32"),
-           static_cast<size_t>(from.LoadNumber("probes"))};
+void Load(Component& from, NeighbourLists& lists) {
+  const Tensor tensor = from.LoadTensor("items", "i32");
+  lists = {tensor.shape.back(), Component::ValuesOf<ItemIndex>(tensor),
+           static_cast<size_t>(from.LoadNumber("width"))};
 }
 
 void Save(const ItemGraph& graph, Component& to, const std::string& prefix = "") {
@@ -189,7 +189,7 @@ void ForEachPart(auto& artifacts, const auto& visit) {
   auto& [retriever, graph, ranker, content, item_knn, session_knn, popular, trending, shop] =
       artifacts;
   visit("retriever", retriever);
-  if (retriever) visit("index", retriever->index);
+  if (retriever) visit("neighbour_lists", retriever->lists);
   visit("graph", graph);
   visit("ranker", ranker);
   visit("content", content);

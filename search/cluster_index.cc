@@ -6,6 +6,7 @@
 #include <random>
 
 #include "core/threads.h"
+#include "search/scorer.h"
 
 namespace spare {
 namespace {

@@ -1,14 +1,12 @@
 #pragma once
 
-#include <memory>
-
-#include "absl/status/statusor.h"
 #include "core/rows.h"
-#include "search/scorer.h"
+#include "search/item_vectors.h"
 
 namespace spare {
 
-// The items in clusters of like direction, so that a search can pass over all but the nearest.
+// The items in clusters of like direction, so that building a large catalogue's neighbour lists
+// can pass over all but the nearest.
 struct ClusterIndex {
   // Spherical k-means. `vectors` must be finite and not empty. The result does not depend on
   // `threads`.
@@ -16,14 +14,6 @@ struct ClusterIndex {
 
   ItemVectors centres;
   Rows<ItemIndex> members;  // Of each centre.
-
-  // How many clusters to search for the best 100. With 0, the search is exact.
-  size_t probes = 0;
 };
-
-// Searches as many clusters as the index's `probes` says at the time, and more if a query calls for
-// it. A query with a narrow mask, or with boosts, gets the exact scan. The arguments must outlive
-// it.
-std::unique_ptr<Scorer> MakeIndexScorer(const ItemVectors& vectors, const ClusterIndex& index);
 
 }  // namespace spare

@@ -37,4 +37,11 @@ void SetTensorThreads(int threads) {
   if (at::get_num_threads() != threads) at::set_num_threads(threads);
 }
 
+void ForEachOnTensorThreads(size_t count, absl::FunctionRef<void(size_t)> work) {
+  if (count == 1) return work(0);
+  at::parallel_for(0, static_cast<int64_t>(count), 1, [&](int64_t begin, int64_t end) {
+    for (int64_t index = begin; index < end; ++index) work(index);
+  });
+}
+
 }  // namespace spare

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 
 namespace spare {
@@ -27,5 +28,9 @@ void ReleaseDeviceMemory(Device device);
 
 // Sets how many threads LibTorch may use for one operation that is started from this thread.
 void SetTensorThreads(int threads);
+
+// Shares the indexes below `count` between those threads. If there are several indexes, each one's
+// operations stay on its thread. It throws what `work` throws.
+void ForEachOnTensorThreads(size_t count, absl::FunctionRef<void(size_t)> work);
 
 }  // namespace spare

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <limits>
 
+#include "core/prefetch.h"
 #include "search/targets.h"
 
 // Highway compiles this file once for each instruction set.
@@ -15,7 +16,6 @@
 #include "hwy/foreach_target.h"
 #include "hwy/highway.h"
 // clang-format on
-#include "hwy/cache_control.h"
 #include "hwy/contrib/sort/vqsort.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -194,39 +194,52 @@ void FindBetween(std::span<const float> values, float low, float high,
   }
 }
 
-void DotProducts(std::span<const float> query, const ItemVectors& vectors,
-                 std::span<const ItemIndex> items, std::span<float> products) {
-  constexpr size_t kAhead = 8;
-  constexpr size_t kLineFloats = 16;
+// Several items at once share the loads of the query, and hide each other's latencies.
+template <size_t kItems>
+HWY_INLINE void SomeDotProducts(std::span<const float> query, const ItemVectors& vectors,
+                                const ItemIndex* items, float* products) {
   const size_t size = query.size();
   const size_t whole = size - size % kLanes;
   const auto query_rest = hn::LoadN(Floats(), query.data() + whole, size - whole);
-  for (size_t i = 0; i < items.size(); ++i) {
-    if (i + kAhead < items.size()) {
-      const float* ahead = vectors[items[i + kAhead]].data();
-      for (size_t d = 0; d < size; d += kLineFloats) hwy::Prefetch(ahead + d);
-    }
-    const float* item = vectors[items[i]].data();
-    auto sum = hn::Mul(query_rest, hn::LoadN(Floats(), item + whole, size - whole));
-    for (size_t d = 0; d < whole; d += kLanes) {
-      sum = hn::MulAdd(hn::LoadU(Floats(), &query[d]), hn::LoadU(Floats(), item + d), sum);
-    }
-    products[i] = hn::ReduceSum(Floats(), sum);
+  std::array<const float*, kItems> rows;
+  std::array<hn::Vec<Floats>, kItems> sums;
+  HWY_UNROLL(4)
+  for (size_t i = 0; i < kItems; ++i) {
+    rows[i] = vectors[items[i]].data();
+    sums[i] = hn::Mul(query_rest, hn::LoadN(Floats(), rows[i] + whole, size - whole));
   }
+  for (size_t d = 0; d < whole; d += kLanes) {
+    const auto values = hn::LoadU(Floats(), &query[d]);
+    HWY_UNROLL(4)
+    for (size_t i = 0; i < kItems; ++i)
+      sums[i] = hn::MulAdd(values, hn::LoadU(Floats(), rows[i] + d), sums[i]);
+  }
+  HWY_UNROLL(4)
+  for (size_t i = 0; i < kItems; ++i) products[i] = hn::ReduceSum(Floats(), sums[i]);
+}
+
+void DotProducts(std::span<const float> query, const ItemVectors& vectors,
+                 std::span<const ItemIndex> items, std::span<float> products) {
+  constexpr size_t kAhead = 12;
+  constexpr size_t kTogether = 4;
+  size_t fetched = 0;
+  size_t i = 0;
+  for (; i + kTogether <= items.size(); i += kTogether) {
+    for (; fetched < std::min(i + kAhead, items.size()); ++fetched)
+      Prefetch(vectors[items[fetched]]);
+    SomeDotProducts<kTogether>(query, vectors, &items[i], &products[i]);
+  }
+  for (; i < items.size(); ++i) SomeDotProducts<1>(query, vectors, &items[i], &products[i]);
 }
 
 void WeightedSum(const ItemVectors& vectors, std::span<const ScoredItem> items,
                  std::span<float> sum) {
   constexpr size_t kAhead = 4;
-  constexpr size_t kLineFloats = 16;
   const size_t size = sum.size();
   const size_t whole = size - size % kLanes;
   std::ranges::fill(sum, 0);
   for (size_t i = 0; i < items.size(); ++i) {
-    if (i + kAhead < items.size()) {
-      const float* ahead = vectors[items[i + kAhead].item].data();
-      for (size_t d = 0; d < size; d += kLineFloats) hwy::Prefetch(ahead + d);
-    }
+    if (i + kAhead < items.size()) Prefetch(vectors[items[i + kAhead].item]);
     const float* row = vectors[items[i].item].data();
     const auto weight = hn::Set(Floats(), items[i].score);
     for (size_t d = 0; d < whole; d += kLanes) {

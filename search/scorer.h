@@ -22,7 +22,8 @@ struct ScoreQuery {
   size_t k = 0;
   ItemMask mask;
   std::span<const Boost> boosts;
-  SearchCache* cache = nullptr;  // For one vector and one scorer.
+  SearchCache* cache = nullptr;       // For one vector and one scorer.
+  std::span<const ItemIndex> starts;  // Items near the vector, for a search by neighbour lists.
 };
 
 // Finds the items whose vectors have the highest dot product with a query, plus any boosts. An

@@ -120,9 +120,14 @@ absl::Status Server::Load(const ServerOptions& options) {
   };
   // While one worker waits for the GPU, another prepares the next batch.
   const int workers = std::max(options.threads, options.device == Device::kCpu ? 1 : 2);
-  batcher_ = std::make_unique<Batcher>(Batcher::Options{workers, Recommender::kBatchSize,
-                                                        static_cast<size_t>(options.max_queued),
-                                                        warm_up, Answer, observe});
+  batcher_ = std::make_unique<Batcher>(
+      Batcher::Options{.workers = workers,
+                       .max_batch = Recommender::kBatchSize,
+                       .max_queued = static_cast<size_t>(options.max_queued),
+                       .warm_up = warm_up,
+                       .answer = Answer,
+                       .observe = observe,
+                       .quick = absl::Microseconds(options.device == Device::kCpu ? 1000 : 0)});
   api_ = std::make_unique<Api>(Api::Parts{deployment_.get(), batcher_.get(), &metrics_,
                                           tracer_.get(), impression_log_.get()},
                                options.admin_token);

@@ -2,12 +2,14 @@ find_package(GTest CONFIG REQUIRED)
 
 add_library(spare_test_support STATIC support/support.cc)
 target_link_libraries(spare_test_support PUBLIC spare_trainer GTest::gmock)
+target_precompile_headers(spare_test_support PRIVATE ${spare_common_headers} <gmock/gmock.h>)
 
 # One program for each folder, run as a whole, so that its tests can share a trained model.
 function(spare_test folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cc)
   add_executable(${folder}_test ${sources})
   target_link_libraries(${folder}_test PRIVATE spare_test_support GTest::gmock_main ${ARGN})
+  target_precompile_headers(${folder}_test REUSE_FROM spare_test_support)
   add_test(NAME ${folder} COMMAND ${folder}_test --gtest_brief=1)
 endfunction()
 

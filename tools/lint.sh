@@ -23,6 +23,7 @@ buf lint proto
 buf format --diff --exit-code proto
 actionlint
 # The environment's g++ searches its include folder unasked, so the compile commands leave it out.
+python tools/precompile_for_clang.py build -isystem"$SPARE_ENV/include"
 files '*.cc' | xargs -n 1 -P "$(nproc)" \
   clang-tidy -p build --quiet --extra-arg=-isystem"$SPARE_ENV/include"
 echo "The linters found nothing."

@@ -21,6 +21,7 @@ namespace spare {
 namespace {
 
 constexpr size_t kMaxValidationTargets = 50;  // From each session.
+constexpr size_t kLeastSessionsForLists = 200;
 constexpr std::array kCutoffs = {10, 20};
 
 // The model, and then the baselines. `tasks` gets the other strategies that rest on it.
@@ -44,18 +45,23 @@ absl::StatusOr<std::vector<Evaluation>> Validate(const EventLog& log, const Hist
   return all;
 }
 
+// Tries neighbour lists on the sessions from `first` on, if the catalogue is large enough for them.
+absl::Status TryLists(const EventLog& log, size_t first, const Architecture& architecture,
+                      const LearnerOptions& options, const JobOptions& job, Artifacts& artifacts,
+                      store::v1::Training& training) {
+  const History history(log.sessions);
+  if (history.items() < job.index_from) return absl::OkStatus();
+  SPARE_ASSIGN_OR_RETURN(const auto index, TuneLists(architecture, history, first, job.index_recall,
+                                                     options, artifacts));
+  if (index) *training.mutable_index() = *index;
+  return absl::OkStatus();
+}
+
 // The version to publish, as it will be served.
 absl::StatusOr<Recommender::Shared> MakeVersion(const EventLog& log,
                                                 const Architecture& architecture,
-                                                Artifacts artifacts, const LearnerOptions& options,
-                                                const JobOptions& job,
-                                                store::v1::Training& training) {
+                                                Artifacts artifacts) {
   const History history(log.sessions);
-  if (history.items() >= job.index_from) {
-    SPARE_ASSIGN_OR_RETURN(const auto index,
-                           AddIndex(architecture, history, job.index_recall, options, artifacts));
-    if (index) *training.mutable_index() = *index;
-  }
   const auto version = std::make_shared<Version>(
       Version::Of(architecture.name, std::move(artifacts),
                   log.snapshot == nullptr ? log.catalog : log.as_logged, history));
@@ -114,8 +120,14 @@ absl::StatusOr<Trained> TrainAndPublish(const EventLog& log, const Architecture&
   const History older(log.sessions, log.sessions.size() - trained.validation_sessions);
   const EvaluationSet evaluation_set(log.catalog, log.sessions, older.size(),
                                      kMaxValidationTargets);
+  // The final model learns from every session, which would flatter its neighbour lists. So they are
+  // tried on the validated model, if enough sessions are held out.
+  const bool can_try_lists = trained.validation_sessions >= kLeastSessionsForLists;
   if (trained.validation_sessions > 0) {
     SPARE_ASSIGN_OR_RETURN(Artifacts early, learner->Learn(older, recorder));
+    if (can_try_lists)
+      SPARE_RETURN_IF_ERROR(
+          TryLists(log, older.size(), architecture, options, job, early, training));
     SPARE_ASSIGN_OR_RETURN(trained.validation, Validate(log, older, evaluation_set, architecture,
                                                         std::move(early), options, trained.tasks));
     for (const Evaluation& evaluation : trained.validation)
@@ -124,6 +136,12 @@ absl::StatusOr<Trained> TrainAndPublish(const EventLog& log, const Architecture&
   *training.mutable_verdict() = gate.Judge(training, evaluation_set, trained.validation, options);
   SPARE_ASSIGN_OR_RETURN(Artifacts artifacts, learner->Learn(History(log.sessions), recorder));
   learner.reset();
+  if (!can_try_lists) {
+    SPARE_RETURN_IF_ERROR(TryLists(log, log.sessions.size() / 10 * 9, architecture, options, job,
+                                   artifacts, training));
+  }
+  if (training.has_index())
+    SPARE_RETURN_IF_ERROR(AddLists(options, *training.mutable_index(), artifacts));
 
   SPARE_ASSIGN_OR_RETURN(TrainedShop shop,
                          TrainShop(log, options, job.validation_sessions, recorder));
@@ -132,9 +150,8 @@ absl::StatusOr<Trained> TrainAndPublish(const EventLog& log, const Architecture&
   trained.tasks.insert(trained.tasks.begin(), shop.validation.begin(), shop.validation.end());
   JudgeStrategies(trained.tasks, gate.current(), training);
 
-  SPARE_ASSIGN_OR_RETURN(
-      const Recommender::Shared served,
-      MakeVersion(log, architecture, std::move(artifacts), options, job, training));
+  SPARE_ASSIGN_OR_RETURN(const Recommender::Shared served,
+                         MakeVersion(log, architecture, std::move(artifacts)));
   for (v1::StrategyInfo& info : *training.mutable_strategies())
     info.set_fallback(FallbackOf(info.strategy(), served->version().artifacts));
   if (!trained.validation.empty()) {

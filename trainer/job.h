@@ -20,7 +20,7 @@ struct JobOptions {
   int validation_sessions = 2000;
 
   // A catalogue of this many items gets an index, which is to keep this share of an exact reply.
-  int index_from = 100'000;
+  int index_from = 10'000;
   double index_recall = 0.995;
 
   bool force = false;  // Overrides the quality gate.

@@ -23,7 +23,7 @@ Flag DeviceFlag(std::string& device) {
 }
 
 Flag ExactFlag(bool& exact) {
-  return {"--exact", &exact, "Score every item, even if the version has an index"};
+  return {"--exact", &exact, "Score every item, even if the version has neighbour lists"};
 }
 
 Flag ThreadsFlag(int& threads) {

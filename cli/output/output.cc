@@ -85,8 +85,9 @@ std::string FallbacksText(const store::v1::Training& training) {
 std::string IndexText(const store::v1::Training& training) {
   if (!training.has_index()) return "none; every item is scored";
   const store::v1::Index& index = training.index();
-  return absl::StrFormat("%d of %d clusters are searched, which finds %.2f%% of an exact top 20",
-                         index.probes(), index.clusters(), 100 * index.recall());
+  if (index.clusters() > 0) return "an old kind, so every item is scored; train again for speed";
+  return absl::StrFormat("neighbour lists, which find %.2f%% of an exact top 20",
+                         100 * index.recall());
 }
 
 }  // namespace spare

@@ -87,6 +87,20 @@ void Multiply(std::span<const float> in, size_t stride, std::span<const float> w
   if (row < rows) Strip<1>(product, row);
 }
 
+void AddProducts(std::span<const float> in, size_t stride, std::span<const float> weights,
+                 std::span<float> sums) {
+  const size_t rest = weights.size() % kLanes;
+  const size_t whole = weights.size() - rest;
+  const auto last = hn::LoadN(Floats(), weights.data() + whole, rest);
+  for (size_t row = 0; row < sums.size(); ++row) {
+    const float* values = in.data() + row * stride;
+    auto sum = hn::Mul(last, hn::LoadN(Floats(), values + whole, rest));
+    for (size_t i = 0; i < whole; i += kLanes)
+      sum = hn::MulAdd(hn::LoadU(Floats(), &weights[i]), hn::LoadU(Floats(), values + i), sum);
+    sums[row] += hn::ReduceSum(Floats(), sum);
+  }
+}
+
 void Tanh(std::span<float> values) {
   for (size_t i = 0; i < values.size(); i += kLanes)
     hn::StoreU(hn::Tanh(Floats(), hn::LoadU(Floats(), &values[i])), Floats(), &values[i]);
@@ -100,6 +114,7 @@ HWY_AFTER_NAMESPACE();
 namespace spare {
 
 HWY_EXPORT(Multiply);
+HWY_EXPORT(AddProducts);
 HWY_EXPORT(Tanh);
 
 Dense::Dense(size_t inputs, std::span<const float> weights, std::span<const float> bias)
@@ -114,6 +129,11 @@ void Dense::Apply(std::span<const float> in, size_t stride, std::vector<float>& 
                   bool rectify) const {
   out.resize(in.size() / stride * width());
   HWY_DYNAMIC_DISPATCH(Multiply)(in, stride, weights_, bias_, rectify, out);
+}
+
+void AddProducts(std::span<const float> in, size_t stride, std::span<const float> weights,
+                 std::span<float> sums) {
+  HWY_DYNAMIC_DISPATCH(AddProducts)(in, stride, weights, sums);
 }
 
 void ApplyTanh(std::span<float> values) { HWY_DYNAMIC_DISPATCH(Tanh)(values); }

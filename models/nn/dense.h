@@ -28,6 +28,11 @@ class Dense {
   std::vector<float> weights_;
 };
 
+// Adds to each of `sums` the dot product of `weights` with the start of a row of `in`, whose rows
+// are `stride` apart. It is a layer with one output.
+void AddProducts(std::span<const float> in, size_t stride, std::span<const float> weights,
+                 std::span<float> sums);
+
 // The number of values must be a multiple of Dense::kAlign.
 void ApplyTanh(std::span<float> values);
 

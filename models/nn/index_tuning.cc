@@ -1,119 +1,152 @@
 #include "models/nn/index_tuning.h"
 
 #include <algorithm>
+#include <array>
 #include <random>
 
+#include "absl/cleanup/cleanup.h"
+#include "absl/time/clock.h"
 #include "core/status.h"
 #include "core/threads.h"
+#include "models/nn/one_stage_model.h"
+#include "search/list_builder.h"
 
 namespace spare {
 namespace {
 
-constexpr size_t kQueries = 1000;
+constexpr size_t kQueries = 2000;
 constexpr size_t kItems = 20;
-constexpr size_t kSessions = 20000;
 constexpr size_t kLongestPrefix = 50;
-// Searching fewer clusters saves little beside choosing them.
-constexpr size_t kLeastProbes = 32;
+constexpr std::array<size_t, 8> kWidths = {0, 2, 4, 8, 16, 32, 64, 100};
 
-// Prefixes of every other session, going back from the newest but `skipped`. Each click is as
-// likely as any other, as in real traffic: long sessions wander, and need a wider search.
-std::vector<Query> Prefixes(const History& history, size_t skipped) {
+using Prefix = std::vector<ItemIndex>;
+
+// Prefixes of every other session from `first` on, without the items that the model does not know.
+// Each click is as likely as any other, as in real traffic: long sessions wander, and need a wider
+// search.
+std::vector<Prefix> Prefixes(const History& history, size_t first, size_t known) {
   std::vector<Session> all;
-  for (size_t age = skipped; age < std::min(history.size(), kSessions); age += 2) {
-    const Session session = history[history.size() - 1 - age];
-    for (size_t size = 1; size < session.size() && size <= kLongestPrefix; ++size)
-      all.push_back(session.first(size));
+  for (size_t s = first; s < history.size(); s += 2) {
+    const Session session = history[s];
+    for (size_t size = 1; size < session.size() && size <= kLongestPrefix; ++size) {
+      if (session[size - 1] < known) all.push_back(session.first(size));
+    }
   }
   std::vector<Session> chosen;
   std::ranges::sample(all, std::back_inserter(chosen), kQueries, std::mt19937(1));
-  std::vector<Query> queries;
+  std::vector<Prefix> prefixes;
   for (const Session prefix : chosen) {
-    queries.push_back({prefix, kItems});
-    queries.back().mask.Exclude(prefix);
+    std::erase_if(prefixes.emplace_back(prefix.begin(), prefix.end()),
+                  [&](ItemIndex item) { return item >= known; });
   }
+  return prefixes;
+}
+
+std::vector<Query> QueriesFor(std::span<const Prefix> prefixes, size_t k) {
+  std::vector<Query> queries;
+  for (const Prefix& prefix : prefixes) queries.emplace_back(prefix, k).mask.Exclude(prefix);
   return queries;
 }
 
-class Trial {
- public:
-  Trial(const Model& model, ClusterIndex& index, std::vector<Query> queries, int threads)
-      : model_(model),
-        index_(index),
-        queries_(std::move(queries)),
-        threads_(threads),
-        exact_(Answers(0)) {}
+absl::StatusOr<std::vector<Ranking>> InBatches(std::span<const Query> queries, int threads,
+                                               const Model& model) {
+  constexpr size_t kBatch = 64;
+  std::vector<absl::StatusOr<std::vector<Ranking>>> batches((queries.size() + kBatch - 1) / kBatch);
+  ParallelFor(batches.size(), threads, [&](size_t b, int /*thread*/) {
+    SetTensorThreads(1);
+    const auto rest = queries.subspan(b * kBatch);
+    batches[b] = model.Recommend(rest.first(std::min(kBatch, rest.size())));
+  });
+  std::vector<Ranking> all;
+  for (auto& batch : batches) {
+    SPARE_RETURN_IF_ERROR(batch.status());
+    std::ranges::move(*batch, std::back_inserter(all));
+  }
+  return all;
+}
 
-  absl::StatusOr<double> Recall(size_t probes) {
-    const std::vector<Batch> found = Answers(probes);
-    double wanted = 0;
-    double kept = 0;
-    for (size_t b = 0; b < found.size(); ++b) {
-      SPARE_RETURN_IF_ERROR(exact_[b].status());
-      SPARE_RETURN_IF_ERROR(found[b].status());
-      for (size_t q = 0; q < found[b]->size(); ++q) {
-        for (const ScoredItem& scored : (*exact_[b])[q]) {
-          ++wanted;
-          kept += static_cast<double>(
-              std::ranges::count((*found[b])[q], scored.item, &ScoredItem::item));
-        }
-      }
+// With nothing wanted, it is 0.
+double Recall(std::span<const Ranking> wanted, std::span<const Ranking> found) {
+  double all = 0;
+  double kept = 0;
+  for (size_t q = 0; q < wanted.size(); ++q) {
+    for (const ScoredItem& scored : wanted[q]) {
+      ++all;
+      kept += static_cast<double>(std::ranges::count(found[q], scored.item, &ScoredItem::item));
     }
-    return wanted == 0 ? 1 : kept / wanted;
   }
+  return kept / std::max(all, 1.0);
+}
 
- private:
-  using Batch = absl::StatusOr<std::vector<Ranking>>;
-
-  std::vector<Batch> Answers(size_t probes) {
-    constexpr size_t kBatch = 64;
-    index_.probes = probes;
-    std::vector<Batch> batches((queries_.size() + kBatch - 1) / kBatch);
-    ParallelFor(batches.size(), threads_, [&](size_t b, int /*thread*/) {
-      SetTensorThreads(1);
-      const auto rest = std::span(queries_).subspan(b * kBatch);
-      batches[b] = model_.Recommend(rest.first(std::min(kBatch, rest.size())));
-    });
-    return batches;
+// The items whose lists a search of this width ends up having read, and that are not in `built`. A
+// trial builds only those, which can only understate the recall.
+std::vector<ItemIndex> NewOwners(std::span<const Prefix> prefixes, std::span<const Ranking> nearest,
+                                 size_t width, ItemSet& built) {
+  ItemSet owners;
+  for (size_t q = 0; q < prefixes.size(); ++q) {
+    for (const ItemIndex item : prefixes[q]) owners.Add(item);
+    for (size_t i = 0; i < std::min(width, nearest[q].size()); ++i) owners.Add(nearest[q][i].item);
   }
-
-  const Model& model_;
-  ClusterIndex& index_;  // The model's.
-  std::vector<Query> queries_;
-  int threads_;
-  std::vector<Batch> exact_;
-};
+  owners.Subtract(built);
+  built.Unite(owners);
+  return owners.items();
+}
 
 }  // namespace
 
-absl::StatusOr<std::optional<store::v1::Index>> AddIndex(const Architecture& architecture,
-                                                         const History& history, double recall,
-                                                         const LearnerOptions& options,
-                                                         Artifacts& artifacts) {
+absl::StatusOr<std::optional<store::v1::Index>> TuneLists(const Architecture& architecture,
+                                                          const History& history, size_t first,
+                                                          double recall,
+                                                          const LearnerOptions& options,
+                                                          Artifacts& artifacts) {
   if (!artifacts.retriever) return std::nullopt;
+  const absl::Time start = absl::Now();
+  const ItemVectors& vectors = artifacts.retriever->vectors;
+  if (!vectors.AreFinite()) return NotFinite("the item vectors are");
+  std::vector<Prefix> prefixes = Prefixes(history, first, vectors.size());
+  const size_t half = prefixes.size();
+  std::ranges::move(Prefixes(history, first + 1, vectors.size()), std::back_inserter(prefixes));
+
+  const ListBuilder builder(vectors, options.seed, options.threads);
+  NeighbourLists& lists = artifacts.retriever->lists.emplace(builder.Empty());
+  const absl::Cleanup remove_lists = [&] { artifacts.retriever->lists.reset(); };
+  const auto answers = [&](const Model& model, size_t k) {
+    return InBatches(QueriesFor(prefixes, k), options.threads, model);
+  };
+  SPARE_ASSIGN_OR_RETURN(const auto model, architecture.make_model(artifacts, Device::kCpu));
+  SPARE_ASSIGN_OR_RETURN(const std::vector<Ranking> exact, answers(*model, kItems));
+  std::vector<Ranking> nearest(prefixes.size());
+  ItemSet built;
+  for (const size_t width : kWidths) {
+    if (width == kWidths[1]) {
+      lists.width = std::nullopt;
+      SPARE_ASSIGN_OR_RETURN(const auto first_stage,
+                             MakeOneStageModel(artifacts, Device::kCpu, MakeScriptEncoder));
+      SPARE_ASSIGN_OR_RETURN(nearest, answers(*first_stage, kWidths.back()));
+    }
+    builder.Fill(NewOwners(prefixes, nearest, width, built), lists);
+    lists.width = width;
+    SPARE_ASSIGN_OR_RETURN(const std::vector<Ranking> found, answers(*model, kItems));
+    if (Recall(std::span(exact).first(half), found) < recall) continue;
+    store::v1::Index index;
+    index.set_width(width);
+    index.set_recall(Recall(std::span(exact).subspan(half), std::span(found).subspan(half)));
+    index.set_seconds(absl::ToDoubleSeconds(absl::Now() - start));
+    return index;
+  }
+  return std::nullopt;
+}
+
+absl::Status AddLists(const LearnerOptions& options, store::v1::Index& index,
+                      Artifacts& artifacts) {
+  if (!artifacts.retriever) return MissingComponent();
+  const absl::Time start = absl::Now();
   RetrieverArtifacts& retriever = *artifacts.retriever;
   if (!retriever.vectors.AreFinite()) return NotFinite("the item vectors are");
-  ClusterIndex& index = retriever.index.emplace(
-      ClusterIndex::Build(retriever.vectors, options.seed, options.threads));
-  SPARE_ASSIGN_OR_RETURN(const auto model, architecture.make_model(artifacts, Device::kCpu));
-  Trial tuning(*model, index, Prefixes(history, 0), options.threads);
-  const size_t clusters = index.centres.size();
-  const size_t least = std::clamp<size_t>(clusters / 32, 4, kLeastProbes);
-  for (size_t probes = least; probes <= clusters / 4; probes += probes / 4) {
-    SPARE_ASSIGN_OR_RETURN(const double reached, tuning.Recall(probes));
-    if (reached < recall) continue;
-    // This leaves the index at that number of probes.
-    SPARE_ASSIGN_OR_RETURN(
-        const double measured,
-        Trial(*model, index, Prefixes(history, 1), options.threads).Recall(probes));
-    store::v1::Index fit;
-    fit.set_clusters(clusters);
-    fit.set_probes(probes);
-    fit.set_recall(measured);
-    return fit;
-  }
-  retriever.index.reset();
-  return std::nullopt;
+  retriever.lists.emplace(ListBuilder(retriever.vectors, options.seed, options.threads).All())
+      .width = index.width();
+  index.set_seconds(index.seconds() + absl::ToDoubleSeconds(absl::Now() - start));
+  return absl::OkStatus();
 }
 
 }  // namespace spare

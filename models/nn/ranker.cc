@@ -38,8 +38,8 @@ Ranker::Ranker(const RankerArtifacts& artifacts, std::span<const std::string_vie
     : width_(width),
       first_(names.size(), ByFeature(artifacts, names, "w1"), Values(artifacts, "b1")),
       second_(Values(artifacts, "b1").size(), Values(artifacts, "w2"), Values(artifacts, "b2")),
-      third_(Values(artifacts, "b2").size(), Values(artifacts, "w3")),
-      direct_(names.size(), ByFeature(artifacts, names, "direct")) {}
+      third_(Values(artifacts, "w3")),
+      direct_(ByFeature(artifacts, names, "direct")) {}
 
 absl::StatusOr<Ranker> Ranker::Make(const RankerArtifacts& artifacts,
                                     std::span<const std::string_view> names) {
@@ -59,18 +59,15 @@ absl::StatusOr<std::vector<float>> Ranker::Score(std::span<const float> features
   constexpr size_t kChunk = 48;  // So that all stays in the first cache.
   thread_local std::vector<float> first;
   thread_local std::vector<float> second;
-  thread_local std::vector<float> third;
-  thread_local std::vector<float> direct;
   std::vector<float> scores(features.size() / width);
   for (size_t begin = 0; begin < scores.size(); begin += kChunk) {
     const size_t count = std::min(kChunk, scores.size() - begin);
     const std::span<const float> rows = features.subspan(begin * width, count * width);
     first_.Apply(rows, width, first, /*rectify=*/true);
     second_.Apply(first, first_.width(), second, /*rectify=*/true);
-    third_.Apply(second, second_.width(), third);
-    direct_.Apply(rows, width, direct);
-    for (size_t i = 0; i < count; ++i)
-      scores[begin + i] = third[i * Dense::kAlign] + direct[i * Dense::kAlign];
+    const std::span<float> sums = std::span(scores).subspan(begin, count);
+    AddProducts(second, second_.width(), third_, sums);
+    AddProducts(rows, width, direct_, sums);
   }
   if (!AllFinite(scores)) return NotFinite("the ranker's output is");
   return scores;

@@ -29,8 +29,8 @@ class Ranker {
   size_t width_;
   Dense first_;
   Dense second_;
-  Dense third_;
-  Dense direct_;
+  std::vector<float> third_;
+  std::vector<float> direct_;
 };
 
 }  // namespace spare

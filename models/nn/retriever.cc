@@ -6,6 +6,26 @@
 #include "search/tensors.h"
 
 namespace spare {
+namespace {
+
+// The session's newest distinct items. A new item's nearest content neighbours stand in for it.
+std::vector<ItemIndex> StartsOf(const Query& query, size_t events, size_t trained) {
+  constexpr size_t kItems = 10;
+  constexpr size_t kForNewItem = 4;
+  std::vector<ItemIndex> starts;
+  for (const ItemIndex item : DistinctNewestFirst(Newest(query.session, events), kItems)) {
+    if (item < trained) {
+      starts.push_back(item);
+      continue;
+    }
+    const std::span<const ScoredItem> nearest = query.new_items->neighbours(item);
+    for (const ScoredItem& scored : nearest.first(std::min(nearest.size(), kForNewItem)))
+      starts.push_back(scored.item);
+  }
+  return starts;
+}
+
+}  // namespace
 
 Retriever::Retriever(const RetrieverArtifacts& artifacts) : artifacts_(artifacts) {}
 Retriever::~Retriever() = default;
@@ -18,7 +38,7 @@ absl::StatusOr<std::unique_ptr<Retriever>> Retriever::Make(const RetrieverArtifa
     std::unique_ptr<Retriever> retriever(new Retriever(artifacts));
     if (device == Device::kCpu) {
       retriever->encoder_ = make_encoder(artifacts.encoder);
-      retriever->scorer_ = artifacts.index ? MakeIndexScorer(artifacts.vectors, *artifacts.index)
+      retriever->scorer_ = artifacts.lists ? MakeListScorer(artifacts.vectors, *artifacts.lists)
                                            : MakeInt8Scorer(artifacts.vectors);
     } else {
       retriever->device_encoder_ = std::make_unique<Script>(artifacts.encoder, TorchDevice(device));
@@ -75,9 +95,12 @@ absl::StatusOr<std::vector<Retriever::Result>> Retriever::Retrieve(
   if (encoder_ != nullptr) SPARE_RETURN_IF_ERROR(Encode(queries, results));
   std::vector<ScoreQuery> searches;
   searches.reserve(queries.size());
+  std::vector<std::vector<ItemIndex>> starts(queries.size());
   for (size_t q = 0; q < queries.size(); ++q) {
     const Query& query = queries[q];
-    searches.push_back({results[q].session_vector, query.k, query.mask, query.boosts, query.cache});
+    if (artifacts_.lists) starts[q] = StartsOf(query, events(), vectors().size());
+    searches.push_back(
+        {results[q].session_vector, query.k, query.mask, query.boosts, query.cache, starts[q]});
   }
   SPARE_ASSIGN_OR_RETURN(
       std::vector<Ranking> rankings,

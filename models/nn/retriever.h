@@ -14,7 +14,7 @@ namespace spare {
 class DeviceScorer;
 
 // The first stage: it encodes sessions, and searches for the items nearest to them. On the CPU it
-// uses the artifacts' index, if they have one. Safe to call from several threads.
+// uses the artifacts' neighbour lists, if they have any. Safe to call from several threads.
 class Retriever {
  public:
   struct Result {

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "absl/container/flat_hash_map.h"
+#include "core/prefetch.h"
 #include "models/feature_row.h"
 
 namespace spare {
@@ -210,8 +211,8 @@ void ContentFeatures::Describe(std::span<const ItemIndex> items, std::span<float
   for (const auto list : {sources_, items}) {
     for (const ItemIndex item : list) {
       if (!is_new(item)) {
-        __builtin_prefetch(table_.items.words[item].data());
-        __builtin_prefetch(table_.items.values[item].data());
+        Prefetch(table_.items.words[item]);
+        Prefetch(table_.items.values[item]);
         __builtin_prefetch(&table_.items.facts[item]);
       } else if (places.try_emplace(item, places.size()).second) {
         thread_local Content content;

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "core/prefetch.h"
 #include "models/feature_row.h"
 #include "models/spare/content_features.h"
 
@@ -101,8 +102,8 @@ FeatureExtractor::FeatureExtractor(Session session, const ItemGraph& graph,
   size_t most = 0;
   for (const ItemIndex source : sources()) {
     if (source >= statistics.size()) continue;
-    __builtin_prefetch(graph.links()[source].data());
-    __builtin_prefetch(graph.neighbours()[source].data());
+    Prefetch(graph.links()[source]);
+    Prefetch(graph.neighbours()[source]);
     most += graph.links()[source].size() + graph.neighbours()[source].size();
   }
   places_.reserve(most);
@@ -175,7 +176,7 @@ void FeatureExtractor::Describe(std::span<const ItemIndex> items,
                                 std::span<const float> session_vector,
                                 std::span<const ScoredItem> best, const AllVectors& vectors,
                                 std::vector<float>& features) const {
-  for (const ItemIndex item : items) __builtin_prefetch(&StatisticsOf(item));
+  for (const ItemIndex item : items) Prefetch(std::span(&StatisticsOf(item), 1));
   const float best_logit = best.empty() ? 0 : best.front().score;
   float mass = best.empty() ? 1 : 0;
   for (const ScoredItem& scored : best) mass += std::exp(scored.score - best_logit);

@@ -41,6 +41,7 @@ ItemVectors ToItemVectors(const at::Tensor& rows) {
 }  // namespace
 
 struct FirstStageWeights::Pass {
+  at::Tensor convolved;
   std::vector<at::Tensor> parts;  // By StepBatch::Part.
   at::Tensor sessions;
   at::Tensor side_vectors;  // If the encoder takes them.
@@ -104,18 +105,20 @@ at::Tensor FirstStageWeights::Convolve(const Plan& plan) const {
   return vectors;
 }
 
-void FirstStageWeights::Update(const Plan& plan, const at::Tensor& gradient, StepSize size) {
-  items_.Update(plan.items, gradient, size);
-  if (plan.attributes) attributes_.Update(*plan.attributes, gradient, size);
+void FirstStageWeights::Update(const Gradient& gradient, StepSize size) {
+  adam_.Step(gradient.encoder, size);
+  items_.Update(gradient.items, size);
+  if (gradient.attributes) attributes_.Update(*gradient.attributes, size);
 }
 
 FirstStageWeights::Pass FirstStageWeights::Forward(const StepBatch& batch,
-                                                   const at::Tensor& convolved, float dropout) {
-  Pass pass;
+                                                   const at::Tensor& convolved, float dropout,
+                                                   Random& random) const {
+  Pass pass = {convolved.requires_grad_()};
   pass.parts = (options_.unit_items ? UnitRows(convolved) : convolved)
                    .index_select(0, AsTensor(batch.uses, encoder_.device()))
                    .split_with_sizes(batch.part_sizes);
-  at::Tensor inputs = random_.Dropout(pass.parts[StepBatch::kEvents], dropout);
+  at::Tensor inputs = random.Dropout(pass.parts[StepBatch::kEvents], dropout);
   if (options_.attributes == AttributeUse::kAsSideVectors) {
     pass.side_plan = attributes_.PlanFor(batch.sessions.items());
     pass.side_vectors = attributes_.Convolve(pass.side_plan).requires_grad_();
@@ -125,47 +128,57 @@ FirstStageWeights::Pass FirstStageWeights::Forward(const StepBatch& batch,
   return pass;
 }
 
-void FirstStageWeights::Backward(const StepBatch& batch, const Pass& pass,
-                                 const at::Tensor& cross_entropy, StepSize size) {
+at::Tensor FirstStageWeights::Backward(const StepBatch& batch, const Pass& pass,
+                                       const at::Tensor& cross_entropy, Gradient& gradient) const {
   at::Tensor loss = cross_entropy;
   if (options_.contrastive) {  // Eq. 16.
     loss = loss.add(ContrastiveLoss(pass.sessions, pass.parts[StepBatch::kContrasts],
                                     batch.positives, options_.contrastive->tau),
                     options_.contrastive->beta);
   }
-  loss.backward();
-  adam_.Step(size);
+  std::vector<at::Tensor> inputs = {pass.convolved};
+  if (pass.side_vectors.defined()) inputs.push_back(pass.side_vectors);
+  gradient.loss = cross_entropy.item<float>();
+  gradient.encoder = adam_.Gradients(loss, inputs);
   if (pass.side_vectors.defined())
-    attributes_.Update(pass.side_plan, pass.side_vectors.grad(), size);
+    gradient.attributes = attributes_.Backward(pass.side_plan, gradient.encoder.back());
+  return gradient.encoder[gradient.encoder.size() - inputs.size()];
 }
 
-float FirstStageWeights::Step(const StepBatch& batch, const SampledSoftmax& softmax,
-                              StepSize size) {
+void FirstStageWeights::Backward(const Plan& plan, const at::Tensor& of_convolved,
+                                 Gradient& gradient) const {
+  gradient.items = items_.Backward(plan.items, of_convolved);
+  if (plan.attributes) gradient.attributes = attributes_.Backward(*plan.attributes, of_convolved);
+}
+
+FirstStageWeights::Gradient FirstStageWeights::GradientOf(const StepBatch& batch,
+                                                          const SampledSoftmax& softmax,
+                                                          Random& random) const {
   const Plan plan = PlanFor(batch.items);
-  const at::Tensor convolved = Convolve(plan).requires_grad_();
-  const Pass pass = Forward(batch, convolved, options_.dropout);
+  const Pass pass = Forward(batch, Convolve(plan), options_.dropout, random);
   const at::Tensor loss = softmax.Loss(pass.sessions, pass.parts[StepBatch::kTargets],
                                        pass.parts[StepBatch::kSample], batch.excluded_negatives);
-  Backward(batch, pass, loss, size);
-  Update(plan, convolved.grad(), size);
-  return loss.item<float>();
+  Gradient gradient;
+  Backward(plan, Backward(batch, pass, loss, gradient), gradient);
+  return gradient;
 }
 
-float FirstStageWeights::Step(const StepBatch& batch, const FullSoftmax& softmax, const Plan& all,
-                              StepSize size) {
+FirstStageWeights::Gradient FirstStageWeights::GradientOf(const StepBatch& batch,
+                                                          const FullSoftmax& softmax,
+                                                          const Plan& all, Random& random) const {
   const at::Tensor every_item = Convolve(all);
   const at::Tensor used = AsTensor(batch.items, at::kCPU);
-  const at::Tensor convolved = every_item.index_select(0, used).requires_grad_();
-  const Pass pass = Forward(batch, convolved, options_.dropout);
-  const auto [loss, gradient] = softmax.Loss(pass.sessions, pass.parts[StepBatch::kTargets],
-                                             every_item, batch.excluded_negatives);
-  Backward(batch, pass, loss, size);
-  Update(all, gradient.index_add_(0, used.to(at::kLong), convolved.grad()), size);
-  return loss.item<float>();
+  const Pass pass = Forward(batch, every_item.index_select(0, used), options_.dropout, random);
+  const auto [loss, of_every_item] = softmax.Loss(pass.sessions, pass.parts[StepBatch::kTargets],
+                                                  every_item, batch.excluded_negatives);
+  Gradient gradient;
+  const at::Tensor of_used = Backward(batch, pass, loss, gradient);
+  Backward(all, of_every_item.index_add_(0, used.to(at::kLong), of_used), gradient);
+  return gradient;
 }
 
 at::Tensor FirstStageWeights::TargetLogits(const StepBatch& batch) {
-  const Pass pass = Forward(batch, Convolve(PlanFor(batch.items)), 0);
+  const Pass pass = Forward(batch, Convolve(PlanFor(batch.items)), 0, random_);
   return pass.sessions.mul(pass.parts[StepBatch::kTargets]).sum(1).detach();
 }
 

@@ -39,9 +39,20 @@ class FirstStageWeights {
 
   Plan PlanForAll() const;
 
-  // Each takes one step and returns its cross-entropy.
-  float Step(const StepBatch& batch, const SampledSoftmax& softmax, StepSize size);
-  float Step(const StepBatch& batch, const FullSoftmax& softmax, const Plan& all, StepSize size);
+  // What one batch asks of the weights.
+  struct Gradient {
+    float loss = 0;  // The cross-entropy.
+    std::vector<at::Tensor> encoder;
+    ItemTable::Gradient items;
+    std::optional<ItemTable::Gradient> attributes;
+  };
+
+  // Several threads may call these at once, each with its own `random`.
+  Gradient GradientOf(const StepBatch& batch, const SampledSoftmax& softmax, Random& random) const;
+  Gradient GradientOf(const StepBatch& batch, const FullSoftmax& softmax, const Plan& all,
+                      Random& random) const;
+
+  void Update(const Gradient& gradient, StepSize size);
 
   // What a step computes without dropout: each session's dot product with its target.
   at::Tensor TargetLogits(const StepBatch& batch);
@@ -54,12 +65,16 @@ class FirstStageWeights {
 
   Plan PlanFor(std::span<const ItemIndex> items) const;
   at::Tensor Convolve(const Plan& plan) const;
-  void Update(const Plan& plan, const at::Tensor& gradient, StepSize size);
 
-  // `convolved` has a row for each of the batch's items, and gets a gradient from Backward.
-  Pass Forward(const StepBatch& batch, const at::Tensor& convolved, float dropout);
-  void Backward(const StepBatch& batch, const Pass& pass, const at::Tensor& cross_entropy,
-                StepSize size);
+  // `convolved` has a row for each of the batch's items.
+  Pass Forward(const StepBatch& batch, const at::Tensor& convolved, float dropout,
+               Random& random) const;
+
+  // Each fills in its part of `gradient`. The first returns the gradient of `convolved`, and the
+  // second takes that of Convolve(plan).
+  at::Tensor Backward(const StepBatch& batch, const Pass& pass, const at::Tensor& cross_entropy,
+                      Gradient& gradient) const;
+  void Backward(const Plan& plan, const at::Tensor& of_convolved, Gradient& gradient) const;
 
   const FirstStageOptions& options_;
   Random random_;

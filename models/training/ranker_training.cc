@@ -1,5 +1,6 @@
 #include "models/training/ranker_training.h"
 
+#include <ATen/ops/_foreach_add.h>
 #include <ATen/ops/cat.h>
 #include <ATen/ops/full.h>
 #include <ATen/ops/zeros.h>
@@ -7,6 +8,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numeric>
 
 #include "models/nn/script.h"
 #include "models/training/layers/adam.h"
@@ -36,8 +38,8 @@ Script NewRanker(const RankerTraining& training, Random& random) {
           training.device};
 }
 
-// A group's targets share its weight.
-at::Tensor Loss(const Script& ranker, std::span<const RankingGroup> groups) {
+// The groups' part of the mean loss of `batch` groups. A group's targets share its weight.
+at::Tensor Loss(const Script& ranker, std::span<const RankingGroup> groups, size_t batch) {
   int64_t widest = 0;
   for (const RankingGroup& group : groups) widest = std::max(widest, group.features.size(0));
   std::vector<at::Tensor> features;
@@ -49,7 +51,7 @@ at::Tensor Loss(const Script& ranker, std::span<const RankingGroup> groups) {
     for (int64_t i = 0; i < group.features.size(0); ++i) places.push_back(first + i);
     for (const int64_t target : group.targets) {
       targets.push_back(first + target);
-      weights.push_back(-1 / static_cast<float>(groups.size() * group.targets.size()));
+      weights.push_back(-1 / static_cast<float>(batch * group.targets.size()));
     }
     features.push_back(group.features);
   }
@@ -83,6 +85,8 @@ RankingGroup::RankingGroup(std::span<const float> rows, size_t candidates,
 Network TrainRanker(std::span<RankingGroup> groups, const RankerTraining& training, Random& random,
                     Progress& progress) {
   SetTensorThreads(training.threads);
+  constexpr size_t kLeastShare = 8;
+  const size_t threads = training.device.is_cpu() ? training.threads : 1;
   const Script ranker = NewRanker(training, random);
   const size_t batch = std::clamp<size_t>(groups.size() / 100, 16, 128);
   const size_t steps_in_pass = (groups.size() + batch - 1) / batch;
@@ -94,10 +98,20 @@ Network TrainRanker(std::span<RankingGroup> groups, const RankerTraining& traini
     if (part == 0) std::ranges::shuffle(groups, random.engine());
     const size_t begin = part * groups.size() / steps_in_pass;
     const size_t end = (part + 1) * groups.size() / steps_in_pass;
-    const at::Tensor loss = Loss(ranker, groups.subspan(begin, end - begin));
-    loss.backward();
-    adam.Step({ScheduledRate(training.rate, step, steps), 1e-5F});
-    progress.Step(loss.item<float>());
+    // Each thread takes a share of the batch.
+    const size_t count = end - begin;
+    const size_t shares = std::clamp<size_t>(count / kLeastShare, 1, threads);
+    std::vector<std::vector<at::Tensor>> gradients(shares);
+    std::vector<float> losses(shares);
+    ForEachOnTensorThreads(shares, [&](size_t i) {
+      const auto own = groups.first(begin + (i + 1) * count / shares);
+      const at::Tensor loss = Loss(ranker, own.subspan(begin + i * count / shares), count);
+      gradients[i] = adam.Gradients(loss);
+      losses[i] = loss.item<float>();
+    });
+    for (size_t i = 1; i < shares; ++i) at::_foreach_add_(gradients.front(), gradients[i]);
+    adam.Step(gradients.front(), {ScheduledRate(training.rate, step, steps), 1e-5F});
+    progress.Step(std::accumulate(losses.begin(), losses.end(), 0.0F));
   }
   progress.End();
   return ranker.ToNetwork();

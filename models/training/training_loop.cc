@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <deque>
 #include <functional>
 #include <future>
 #include <optional>
@@ -28,25 +29,39 @@ float Rate(const Phase& phase, size_t step, size_t steps) {
   return phase.rate * static_cast<float>(std::pow(0.1, std::floor(epoch / 3)));
 }
 
-using Step = std::function<float(std::span<const Example>, const Contrasts&, StepSize)>;
+// Computes batches' gradients. It has its own samples and dropout, and is for one thread at a time.
+using Worker =
+    std::function<FirstStageWeights::Gradient(std::span<const Example>, const Contrasts&)>;
 
-Step MakeStep(const History& history, const FirstStageOptions& options,
-              FirstStageWeights& weights) {
+Worker MakeWorker(const History& history, const FirstStageOptions& options,
+                  const FirstStageWeights& weights, Random& random) {
   if (options.full_softmax && options.learner.device == Device::kCpu) {
     return [&, softmax = FullSoftmax(options.unit_items, options.learner.threads),
             all = weights.PlanForAll()](std::span<const Example> examples,
-                                        const Contrasts& contrasts, StepSize size) {
-      return weights.Step(StepBatch(history, examples, options, {}, contrasts), softmax, all, size);
+                                        const Contrasts& contrasts) {
+      return weights.GradientOf(StepBatch(history, examples, options, {}, contrasts), softmax, all,
+                                random);
     };
   }
   // A sample with room to spare for every item is the full softmax.
   const size_t sample = options.full_softmax ? 2 * history.items() : options.negatives;
   return [&, softmax = SampledSoftmax(history, sample, options.learner.device != Device::kCpu)](
-             std::span<const Example> examples, const Contrasts& contrasts, StepSize size) mutable {
-    return weights.Step(
-        StepBatch(history, examples, options, softmax.Draw(weights.random()), contrasts), softmax,
-        size);
+             std::span<const Example> examples, const Contrasts& contrasts) mutable {
+    return weights.GradientOf(
+        StepBatch(history, examples, options, softmax.Draw(random), contrasts), softmax, random);
   };
+}
+
+// Steps that touch few embeddings hardly affect each other, so several take their gradients from
+// the same weights, each on its own thread. The updates then follow in order, so the result does
+// not depend on timing. Other steps share each operation between the threads.
+size_t StepsAtOnce(const FirstStageOptions& options, size_t steps) {
+  constexpr int kMost = 4;  // With eight, accuracy starts to fall.
+  constexpr size_t kLeastRounds = 100;
+  if (options.full_softmax || options.adam_embeddings || options.contrastive ||
+      options.learner.device != Device::kCpu)
+    return 1;
+  return std::clamp<size_t>(steps / kLeastRounds, 1, std::min(options.learner.threads, kMost));
 }
 
 }  // namespace
@@ -62,12 +77,19 @@ absl::Status Train(const Phase& phase, const History& history, const FirstStageO
         .first((step + 1) * count / steps)
         .subspan(step * count / steps);
   };
+  const size_t at_once = StepsAtOnce(options, steps);
   // Threads would spend a small step waiting for each other.
   constexpr size_t kBatchWorthSharing = 256;
   const bool is_small =
       batch < kBatchWorthSharing && !options.full_softmax && !options.adam_embeddings;
-  SetTensorThreads(is_small ? 1 : options.learner.threads);
-  const Step take_step = MakeStep(history, options, weights);
+  const int sharing = is_small ? 1 : options.learner.threads;
+  SetTensorThreads(at_once > 1 ? static_cast<int>(at_once) : sharing);
+  std::deque<Random> randoms;
+  std::vector<Worker> workers = {MakeWorker(history, options, weights, weights.random())};
+  while (workers.size() < at_once) {
+    Random& own = randoms.emplace_back(weights.random().engine()(), at::kCPU);
+    workers.push_back(MakeWorker(history, options, weights, own));
+  }
 
   // Given a second thread, a step's contrasts are mined during the step before.
   std::optional<Miner> miner;
@@ -81,12 +103,18 @@ absl::Status Train(const Phase& phase, const History& history, const FirstStageO
 
   progress.Begin(phase.name, steps);
   std::future<Contrasts> next = mine(0);
-  for (size_t step = 0; step < steps; ++step) {
+  for (size_t first = 0; first < steps; first += at_once) {
     const Contrasts contrasts = next.get();
-    if (step + 1 < steps) next = mine(step + 1);
-    const float loss = take_step(examples(step), contrasts, {Rate(phase, step, steps), options.l2});
-    if (!std::isfinite(loss)) return NotFinite("the training loss is");
-    progress.Step(loss);
+    if (first + at_once < steps) next = mine(first + at_once);
+    std::vector<FirstStageWeights::Gradient> gradients(std::min(at_once, steps - first));
+    ForEachOnTensorThreads(gradients.size(), [&](size_t i) {
+      gradients[i] = workers[i](examples(first + i), contrasts);
+    });
+    for (size_t step = first; const FirstStageWeights::Gradient& gradient : gradients) {
+      if (!std::isfinite(gradient.loss)) return NotFinite("the training loss is");
+      weights.Update(gradient, {Rate(phase, step++, steps), options.l2});
+      progress.Step(gradient.loss);
+    }
   }
   progress.End();
   return absl::OkStatus();

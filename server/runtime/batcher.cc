@@ -1,6 +1,7 @@
 #include "server/runtime/batcher.h"
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <cmath>
 #include <latch>
@@ -75,7 +76,7 @@ absl::Duration Batcher::Pace::TimeFor(double work) const {
   return cost > 0 ? time * (work / cost) : absl::ZeroDuration();
 }
 
-Batcher::Batcher(Options options) : options_(std::move(options)) {
+Batcher::Batcher(Options options) : options_(std::move(options)), awake_(options_.workers) {
   const auto cold = std::make_shared<std::latch>(options_.workers);
   for (int i = 0; i < options_.workers; ++i) {
     workers_.emplace_back([this, cold] {
@@ -93,9 +94,10 @@ Batcher::Batcher(Options options) : options_(std::move(options)) {
 }
 
 Batcher::~Batcher() {
-  const std::scoped_lock lock(mutex_);
+  std::unique_lock lock(mutex_);
   stopping_ = true;
   has_work_.notify_all();
+  has_work_.wait(lock, [&] { return submitters_ == 0; });
 }
 
 absl::Time Batcher::Now() const { return options_.now ? options_.now() : absl::Now(); }
@@ -108,9 +110,19 @@ absl::Status Batcher::Submit(Job job) {
     return absl::OkStatus();
   }
   {
-    const std::scoped_lock lock(mutex_);
+    std::unique_lock lock(mutex_);
     SPARE_RETURN_IF_ERROR(Admit(*accepted));
     const double cost = accepted->cost;
+    if (IsForSubmitter(*accepted)) {
+      ++submitters_;
+      ordinary_cost_ += cost;
+      lock.unlock();
+      AnswerBatch(std::array{Share{std::move(accepted), calls, cost}});
+      lock.lock();
+      --submitters_;
+      if (stopping_) has_work_.notify_all();
+      return absl::OkStatus();
+    }
     queued_ += calls.size();
     if (accepted->gets_half_of_queue()) queued_in_half_ += calls.size();
     if (!accepted->is_bulk) ordinary_cost_ += cost;
@@ -139,6 +151,15 @@ absl::Status Batcher::Admit(const Accepted& accepted) const {
   return absl::OkStatus();
 }
 
+// Calls that wait in a transport cannot be seen here, but they arrive straight after each other.
+// Those must join the queue, where they are batched, and shed if need be.
+bool Batcher::IsForSubmitter(const Accepted& accepted) const {
+  if (accepted.is_bulk || queued_ > 0 || awake_ + submitters_ >= options_.workers) return false;
+  const absl::Duration time = ordinary_pace_.TimeFor(accepted.cost);
+  return ordinary_pace_.cost > 0 && time < options_.quick &&
+         (accepted.time - last_answered_) * options_.workers > time;
+}
+
 double Batcher::SliceCost() const {
   // Until the pace is known, a catalogue may be so large that a whole batch would take too long.
   if (bulk_pace_.cost == 0) return options_.max_batch / 8;
@@ -152,7 +173,9 @@ size_t Batcher::queued() const {
 
 bool Batcher::AwaitWork() {
   std::unique_lock lock(mutex_);
+  --awake_;
   has_work_.wait(lock, [&] { return queued_ > 0 || stopping_; });
+  ++awake_;
   return queued_ > 0;
 }
 
@@ -201,7 +224,8 @@ void Batcher::AnswerBatch(std::span<const Share> shares) {
 
   const std::scoped_lock lock(mutex_);
   ordinary_cost_ -= taken;
-  ordinary_pace_.Add(Now() - start, answered);
+  last_answered_ = Now();
+  ordinary_pace_.Add(last_answered_ - start, answered);
 }
 
 Batcher::Share Batcher::TakeSlice() {

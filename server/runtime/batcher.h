@@ -21,6 +21,9 @@ namespace spare {
 // batches. A job that costs more than half a batch is bulk work. Bulk jobs take turns, a slice at a
 // time, and at each checkpoint within a slice the worker first answers the ordinary jobs that have
 // arrived. So an ordinary job waits for one step of a bulk job, however much that job costs.
+//
+// Waking a worker costs a good part of a quick call. So while there is little to do, the thread
+// that submits a quick job answers it, in place of a worker.
 class Batcher {
  public:
   struct Options {
@@ -43,6 +46,9 @@ class Batcher {
     std::function<void(Calls, absl::Duration waited, absl::Duration took)> observe = [](auto...) {};
 
     std::function<absl::Time()> now;  // By default, the real time.
+
+    // A job is quick if, at the recent pace, it takes less than this.
+    absl::Duration quick = absl::ZeroDuration();
   };
 
   struct Job {
@@ -99,6 +105,7 @@ class Batcher {
 
   // These need the mutex.
   absl::Status Admit(const Accepted& accepted) const;
+  bool IsForSubmitter(const Accepted& accepted) const;
   double SliceCost() const;
 
   // Returns false when it is time to stop.
@@ -123,6 +130,9 @@ class Batcher {
   double ordinary_cost_ = 0;   // Of the ordinary jobs that wait or are being answered.
   Pace ordinary_pace_;
   Pace bulk_pace_;
+  int submitters_ = 0;        // Those that are answering their own jobs.
+  int awake_;                 // The workers that are not waiting for work.
+  absl::Time last_answered_;  // When an ordinary batch last ended.
 
   bool stopping_ = false;
   std::vector<std::jthread> workers_;  // Last, so that they are joined first.

@@ -36,9 +36,6 @@ constexpr auto kBlobs = std::to_array<Blob>({
     {"encoder.safetensors", "retriever", "weights", "safetensors"},
     {"item_vectors.f32", "retriever", "item_vectors", "f32", true},
     {"side_vectors.f32", "retriever", "side_vectors", "f32", true},
-    {"index.centres.f32", "index", "centres", "f32", true},
-    {"index.members.offsets", "index", "members.offsets", "u64"},
-    {"index.members.values", "index", "members.values", "i32"},
     {"graph.links.offsets", "graph", "links.offsets", "u64"},
     {"graph.links.values", "graph", "links.values",
      "item:i32 strength:f32 together:u32 after:u32 before:u32"},
@@ -78,7 +75,8 @@ void UpgradeFormat1(store::v1::Manifest& manifest) {
   size_t dimensions = 0;
   if (!absl::SimpleAtoi(settings["dimensions"], &dimensions)) dimensions = 1;
   for (const store::v1::Blob& stored : manifest.blobs()) {
-    // The other blobs each hold a few numbers, which the settings have too.
+    // The other blobs hold a few numbers that the settings have too, or the cluster index, which
+    // an exact search does without.
     const auto* const blob = std::ranges::find(kBlobs, stored.name(), &Blob::name);
     if (blob == kBlobs.end()) continue;
     store::v1::Tensor& tensor = (*components[blob->component].mutable_tensors())[blob->tensor];
@@ -95,7 +93,6 @@ void UpgradeFormat1(store::v1::Manifest& manifest) {
   };
   set("retriever", "events", settings.contains("p") ? settings["p"] : "50");
   set("retriever", "switches", settings["positions"] == "from_first" ? "from_first" : "");
-  set("index", "probes", std::to_string(manifest.training().index().probes()));
   set("ranker", "features", kFeatures);
   set("item_knn", "decay", settings["decay"]);
   for (const char* name : {"neighbours", "decay", "closeness"})

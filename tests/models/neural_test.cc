@@ -134,7 +134,7 @@ TEST_F(Neural, TheSparseConvolutionAndItsUpdateMatchADenseMatrix) {
 
     for (int step = 0; step < 3; ++step) {
       const at::Tensor gradient = random_.Uniform({3, 6}, 1);
-      table.Update(plan, gradient, {0.1F, 0.1F});
+      table.Update(table.Backward(plan, gradient), {0.1F, 0.1F});
       expected.Step(std::vector<int64_t>(all.begin(), all.end()),
                     RowsOf(dense, batch).t().mm(gradient), {0.1F, 0.1F});
     }

@@ -52,6 +52,25 @@ TEST(Rules, ACapKeepsTheBestOfEachValue) {
             expected);
 }
 
+TEST(Rules, RulesThatDifferALittleDoNotGetEachOthersRememberedSets) {
+  const Ids rules = {
+      "filter { conditions { attribute: 'brand' any_of: 'Norrvik' } }",
+      "filter { conditions { attribute: 'brand' none_of: 'Norrvik' } }",
+      "filter { conditions { attribute: 'brand' any_of: ['Norr', 'vik'] } }",
+      "filter { conditions { attribute: 'category' any_of: 'Norrvik' } }",
+      "filter { conditions { attribute: 'price' min: 100 } }",
+      "filter { conditions { attribute: 'price' max: 100 } }",
+      "filter { conditions { attribute: 'price' max: 200 } }",
+      "filter { conditions { attribute: 'price' max: 200 } exclude_item_ids: 'P1002' }",
+      "boosts { factor: 2 condition { attribute: 'brand' any_of: 'Norrvik' } }",
+      "boosts { factor: 3 condition { attribute: 'brand' any_of: 'Norrvik' } }"};
+  for (size_t i = 0; i < 2 * rules.size(); ++i) {
+    const v1::RecommendRequest request = TentRequest(rules[i % rules.size()]);
+    const auto fresh = Shop().recommender->With(std::span<const ItemState>());
+    EXPECT_EQ(ScoresOf(Shop().Ask(request)), ScoresOf(Must(SystemOf(fresh).AskOne(request)))) << i;
+  }
+}
+
 TEST(Rules, AFilterThatNothingPassesGivesAnEmptyList) {
   EXPECT_TRUE(Shop()
                   .Ask(TentRequest("filter { conditions { attribute: 'price' max: 0 } }"))

@@ -5,9 +5,9 @@
 #include <numeric>
 #include <set>
 
-#include "search/cluster_index.h"
 #include "search/gpu/device_scorer.h"
 #include "search/kernels.h"
+#include "search/list_builder.h"
 #include "tests/support/instruction_sets.h"
 #include "tests/support/support.h"
 
@@ -154,78 +154,131 @@ TEST(WeightedSum, MatchesAPlainSumAtEverySize) {
   });
 }
 
-TEST(IndexScorer, WithoutProbesMatchesBruteForce) {
-  ClusterIndex index;
-  ExpectExactOnRandomCases([&](const ItemVectors& vectors) {
-    index = ClusterIndex::Build(vectors, 1, 1);
-    return MakeIndexScorer(vectors, index);
-  });
-}
-
-class Indexed : public testing::Test {
+// Unit vectors, and queries that are sums of one to three of them, as sessions' vectors are.
+class Listed : public testing::Test {
  protected:
-  void SetUp() override { index_.probes = 1; }
+  static ItemVectors UnitVectors() {
+    std::mt19937 random(1);
+    ItemVectors vectors = RandomVectors(40000, 8, Shape::kNormal, random);
+    for (ItemIndex item = 0; item < vectors.size(); ++item) {
+      const float norm = std::sqrt(Dot(vectors[item], vectors[item]));
+      for (size_t d = 0; d < vectors.dimensions; ++d) vectors.values[item * 8 + d] /= norm;
+    }
+    return vectors;
+  }
 
-  std::mt19937 random_{1};
-  ItemVectors vectors_ = RandomVectors(20000, 8, Shape::kNormal, random_);
-  ItemVectors asked_ = RandomVectors(40, 8, Shape::kNormal, random_);
-  ClusterIndex index_ = ClusterIndex::Build(vectors_, 1, 2);
-  std::unique_ptr<Scorer> scorer_ = MakeIndexScorer(vectors_, index_);
+  static float Dot(std::span<const float> a, std::span<const float> b) {
+    return std::inner_product(a.begin(), a.end(), b.begin(), 0.0F);
+  }
+
+  static const NeighbourLists& Built() {
+    static const NeighbourLists kLists = ListBuilder(UnitVectors(), 1, 2).All();
+    return kLists;
+  }
+
+  // Valid until the next call.
+  ScoreQuery NextQuery(size_t k) {
+    starts_.resize(1 + random_() % 3);
+    sum_.assign(vectors_.dimensions, 0);
+    for (float weight = 8; ItemIndex& start : starts_) {
+      start = static_cast<ItemIndex>(random_() % vectors_.size());
+      for (size_t d = 0; d < sum_.size(); ++d) sum_[d] += weight * vectors_[start][d];
+      weight /= 2;
+    }
+    ScoreQuery query = {.vector = sum_, .k = k, .starts = starts_};
+    query.mask.Exclude(starts_);
+    return query;
+  }
+
+  std::shared_ptr<ItemSet> Where(const auto& passes) const {
+    auto set = std::make_shared<ItemSet>();
+    for (ItemIndex item = 0; item < vectors_.size(); ++item) {
+      if (passes(item)) set->Add(item);
+    }
+    return set;
+  }
 
   Ranking Ask(const ScoreQuery& query) const { return Must(scorer_->TopK({&query, 1})).front(); }
+
+  // The share of the exact answer that the lists find.
+  double Recall(const ScoreQuery& query) const {
+    const Ranking found = Ask(query);
+    const Ranking wanted = Must(exact_->TopK({&query, 1})).front();
+    const auto same = std::ranges::count_if(wanted, [&](const ScoredItem& scored) {
+      return std::ranges::count(found, scored.item, &ScoredItem::item) > 0;
+    });
+    return static_cast<double>(same) / static_cast<double>(wanted.size());
+  }
+
+  std::mt19937 random_{2};
+  ItemVectors vectors_ = UnitVectors();
+  NeighbourLists lists_ = Built();
+  std::unique_ptr<Scorer> scorer_ = MakeListScorer(vectors_, lists_);
+  std::unique_ptr<Scorer> exact_ = MakeInt8Scorer(vectors_);
+  std::vector<ItemIndex> starts_;
+  std::vector<float> sum_;
 };
 
-class Probes : public testing::TestWithParam<size_t> {};
-INSTANTIATE_TEST_SUITE_P(Counts, Probes, testing::Values(5, 30, 100));
-
-TEST_P(Probes, TheSearchIsExactAmongTheNearestClustersAloneOrInABatch) {
-  std::mt19937 random(1);
-  // With this many dimensions, far clusters hold many of the best items.
-  const ItemVectors vectors = RandomVectors(20000, 48, Shape::kNormal, random);
-  const ItemVectors asked = RandomVectors(40, 48, Shape::kNormal, random);
-  ClusterIndex index = ClusterIndex::Build(vectors, 1, 2);
-  index.probes = GetParam();
-  const std::unique_ptr<Scorer> scorer = MakeIndexScorer(vectors, index);
-  const std::unique_ptr<Scorer> centres = MakeInt8Scorer(index.centres);
-  std::vector<ScoreQuery> queries;
-  std::vector<std::shared_ptr<ItemSet>> searched;
-  for (ItemIndex q = 0; q < asked.size(); ++q) {
-    ScoreQuery query = {.vector = asked[q], .k = 1 + random() % 60};
-    const ScoreQuery search = {query.vector, index.probes};
-    const std::vector<Ranking> nearest = Must(centres->TopK({&search, 1}));
-    auto members = std::make_shared<ItemSet>();
-    std::vector<ItemIndex> excluded;
-    for (size_t rank = 0; const ScoredItem& cluster : nearest.front()) {
-      const bool is_emptied = q % 4 == 3 && rank++ < index.probes / 2;
-      for (const ItemIndex item : index.members[cluster.item]) {
-        members->Add(item);
-        if (is_emptied || random() % 20 == 0) excluded.push_back(item);
-      }
+TEST_F(Listed, AListHasItsItemsNearestWithClustersOrWithout) {
+  const NeighbourLists clustered = ListBuilder(vectors_, 1, 2, 4000).All();
+  for (const NeighbourLists* lists : {&Built(), &clustered}) {
+    size_t same = 0;
+    for (ItemIndex item = 0; item < 100; ++item) {
+      const ScoreQuery query = {vectors_[item], NeighbourLists::kLength};
+      const std::vector<Ranking> nearest = Must(exact_->TopK({&query, 1}));
+      for (const ScoredItem& scored : nearest.front())
+        same += std::ranges::count((*lists)[item], scored.item);
     }
-    query.mask.Exclude(excluded);
-    queries.push_back(query);
-    searched.push_back(members);
+    EXPECT_GT(same, 99 * NeighbourLists::kLength);
   }
-  const std::vector<Ranking> together = Must(scorer->TopK(queries));
-  for (size_t q = 0; q < queries.size(); ++q) {
-    const std::vector<Ranking> alone = Must(scorer->TopK({&queries[q], 1}));
-    queries[q].mask.Restrict(searched[q]);
-    ExpectBruteForce(vectors, queries[q], together[q]);
-    ExpectBruteForce(vectors, queries[q], alone.front());
+  EXPECT_EQ(clustered.items, ListBuilder(vectors_, 1, 1, 4000).All().items);
+}
+
+TEST_F(Listed, AtWidthZeroItFindsTheBestOfTheStartsListsAndWithoutAWidthTheBestOfAll) {
+  for (int round = 0; round < 30; ++round) {
+    ScoreQuery query = NextQuery(100);
+    lists_.width = std::nullopt;
+    ExpectBruteForce(vectors_, query, Ask(query));
+    lists_.width = 0;
+    const Ranking found = Ask(query);
+    auto listed = std::make_shared<ItemSet>();
+    for (const ItemIndex start : starts_) {
+      for (const ItemIndex item : lists_[start]) listed->Add(item);
+    }
+    query.mask.Restrict(listed);
+    ExpectBruteForce(vectors_, query, found);
   }
 }
 
-TEST_F(Indexed, NarrowFiltersFiltersOfWhatIsNearAndBoostsAreExact) {
-  for (ItemIndex q = 0; q < asked_.size(); ++q) {
-    ScoreQuery query = {.vector = asked_[q], .k = 30};
-    auto some = std::make_shared<ItemSet>();
-    for (ItemIndex item = 0; item < vectors_.size(); ++item) {
-      const float score = std::inner_product(query.vector.begin(), query.vector.end(),
-                                             vectors_[item].begin(), 0.0F);
-      if (q % 3 == 0 ? score < 0 : random_() % 10 == 0) some->Add(item);
-    }
-    const Boost boost = {some, 3};
-    if (q % 3 == 1) {
+TEST_F(Listed, AWiderSearchFindsMoreAndRulesWidenIt) {
+  const auto fifth = Where([](ItemIndex item) { return item % 5 == 0; });
+  const Boost boost = {fifth, 0.7F};
+  std::array<double, 4> sums = {};
+  for (int round = 0; round < 100; ++round) {
+    ScoreQuery query = NextQuery(50);
+    lists_.width = 0;
+    sums[0] += Recall(query);
+    lists_.width = 4;
+    sums[1] += Recall(query);
+    query.boosts = {&boost, 1};
+    sums[2] += Recall(query);
+    query.boosts = {};
+    query.mask.Restrict(fifth);
+    sums[3] += Recall(query);
+  }
+  EXPECT_LT(sums[0], 90);
+  EXPECT_THAT(std::span(sums).subspan(1), testing::Each(testing::Gt(98)));
+}
+
+TEST_F(Listed, NarrowFiltersFiltersOfWhatIsNearAndStrongBoostsAreExact) {
+  lists_.width = 0;
+  for (int round = 0; round < 30; ++round) {
+    ScoreQuery query = NextQuery(30);
+    const auto some = Where([&](ItemIndex item) {
+      return round % 3 == 0 ? Dot(query.vector, vectors_[item]) < -4 : random_() % 50 == 0;
+    });
+    const Boost boost = {some, 9};
+    if (round % 3 == 1) {
       query.boosts = {&boost, 1};
     } else {
       query.mask.Restrict(some);
@@ -234,13 +287,27 @@ TEST_F(Indexed, NarrowFiltersFiltersOfWhatIsNearAndBoostsAreExact) {
   }
 }
 
-TEST_F(Indexed, GivesKItemsEvenIfTheNearestClustersHaveTooFew) {
-  ScoreQuery query = {.vector = asked_[0], .k = 100};
-  std::vector<ItemIndex> best;
-  const auto exact = Must(MakeInt8Scorer(vectors_)->TopK(std::array{ScoreQuery{asked_[0], 5000}}));
-  for (const ScoredItem& scored : exact.front()) best.push_back(scored.item);
-  query.mask.Exclude(best);
-  ExpectBruteForce(vectors_, query, Ask(query));
+TEST_F(Listed, UnderAnyRulesAResultIsFullAllowedInOrderAndTheStartOfALongerOne) {
+  for (int round = 0; round < 200; ++round) {
+    SCOPED_TRACE(round);
+    lists_.width = random_() % 3 * 4;
+    ScoreQuery query = NextQuery(1 + random_() % 1000);
+    if (random_() % 2 == 0) query.mask.Restrict(RandomSet(vectors_.size(), random_));
+    const Boost boost = {RandomSet(vectors_.size(), random_),
+                         std::normal_distribution<float>(0, 2)(random_)};
+    if (random_() % 3 == 0) query.boosts = {&boost, 1};
+    const Ranking longer = Ask(query);
+    ASSERT_EQ(longer.size(), Must(exact_->TopK({&query, 1})).front().size());
+    ASSERT_TRUE(std::ranges::is_sorted(longer, BestFirst()));
+    std::set<ItemIndex> seen;
+    for (const ScoredItem& scored : longer)
+      ASSERT_TRUE(query.mask.Allows(scored.item) && seen.insert(scored.item).second);
+
+    query.k = random_() % std::min<size_t>(longer.size(), round % 2 == 0 ? 120 : 1000);
+    ASSERT_TRUE(std::ranges::equal(
+        Ask(query), std::span(longer).first(query.k),
+        [](ScoredItem a, ScoredItem b) { return a.item == b.item && a.score == b.score; }));
+  }
 }
 
 TEST(DeviceScorer, MatchesBruteForceOnTheCpu) {

@@ -58,6 +58,33 @@ class HeldBatcher : public testing::Test {
   std::unique_ptr<Batcher> batcher_;
 };
 
+TEST(Batcher, TheSubmitterAnswersOnlyAQuickJobThatComesAfterAPause) {
+  std::atomic<int> now = 0;
+  std::atomic<std::thread::id> answered_on;
+  Batcher batcher({.answer =
+                       [&](Calls, Checkpoint) {
+                         answered_on = std::this_thread::get_id();
+                         ++now;
+                       },
+                   .now = [&] { return absl::FromUnixSeconds(now); },
+                   .quick = absl::Seconds(5)});
+  const auto is_answered_here = [&](int pause, double cost = 1) {
+    now += pause;
+    const auto done = std::make_shared<std::latch>(1);
+    const absl::Status status = batcher.Submit(
+        {.calls = CallsCosting(cost, 1), .done = [done](auto&&...) { done->count_down(); }});
+    EXPECT_EQ(status, absl::OkStatus());
+    done->wait();
+    return answered_on == std::this_thread::get_id();
+  };
+  EXPECT_FALSE(is_answered_here(10));                       // The pace is not known yet.
+  while (!is_answered_here(10)) std::this_thread::yield();  // Until the worker has gone to sleep.
+  EXPECT_TRUE(is_answered_here(10));
+  EXPECT_FALSE(is_answered_here(0));
+  while (!is_answered_here(10)) std::this_thread::yield();
+  EXPECT_FALSE(is_answered_here(10, 8));
+}
+
 TEST_F(HeldBatcher, CallsThatWaitShareABatchAndAreFinishedBeforeItStops) {
   for (const char* name : {"a", "b", "c"}) ASSERT_OK(Submit(name, 1));
   EXPECT_EQ(batcher_->queued(), 3);

@@ -7,8 +7,8 @@ namespace spare {
 namespace {
 
 // 6,000 items on shelves of 50. A shopper stays on one.
-EventLog ShelvedLog() {
-  std::mt19937 random(1);
+EventLog ShelvedLog(uint32_t seed = 1) {
+  std::mt19937 random(seed);
   Ids sessions(8000);
   for (std::string& session : sessions) {
     const size_t shelf = random() % 120;
@@ -23,7 +23,7 @@ Components Stored(const TrainedModel& model) {
 }
 
 TEST(Job, TheSameSeedAndThreadsGiveTheSameModel) {
-  const EventLog log = GenerateShop({.sessions = 1200});
+  const EventLog log = GenerateShop({.sessions = 1200});  // Enough for two steps at once.
   const Components first = Stored(TrainedModel(log, {.threads = 2}));
   const Components again = Stored(TrainedModel(log, {.threads = 2}));
   const Components other = Stored(TrainedModel(log, {.seed = 2, .threads = 2}));
@@ -91,34 +91,35 @@ TEST(Job, TheSmallestLogsTrain) {
   EXPECT_EQ(IdsOf(TrainedModel(LogOf(disjoint)).Ask(RequestFor({"a7"}, 1))), Ids{"b7"});
 }
 
-TEST(Job, AnIndexGivesTheRecallThatItRecordsAndCanBeLeftOut) {
-  const TrainedModel model(
-      ShelvedLog(), {.settings = {"epochs=1", "ranker_examples=2000"},
-                     .job = {.validation_sessions = 0, .index_from = 1000, .index_recall = 0.97}});
+TEST(Job, NeighbourListsGiveNewSessionsTheRecordedRecallAndCanBeLeftOut) {
+  const TrainedModel model(ShelvedLog(), {.settings = {"epochs=1", "ranker_examples=2000"},
+                                          .job = {.index_from = 1000, .index_recall = 0.9}});
+  const EventLog later = ShelvedLog(2);
   const store::v1::Index& index = model.trained.training.index();
-  ASSERT_GT(index.probes(), 0);
+  ASSERT_TRUE(model.trained.training.has_index());
   EXPECT_EQ(model.recommender->Describe().index_recall(), index.recall());
   const SystemUnderTest exact =
       SystemOf(Must(Recommender::Open(model.store, model.trained.version, Device::kCpu, true)));
   EXPECT_FALSE(exact.info.has_index_recall());
   double kept = 0;
   for (size_t s = 0; s < 500; ++s) {
-    const v1::RecommendRequest request = RequestFor(model.SessionIds(s));
+    const v1::RecommendRequest request =
+        RequestFor(IdsOf(later.catalog, later.sessions[s].first(1 + s % 3)));
     const Ids found = IdsOf(model.Ask(request));
     for (const std::string& id : IdsOf(Must(exact.AskOne(request))))
       kept += static_cast<double>(std::ranges::count(found, id));
   }
   EXPECT_LT(kept, 500 * 20);
-  EXPECT_GT(index.recall(), 0.96);
+  EXPECT_GT(index.recall(), 0.88);
   EXPECT_NEAR(kept / (500 * 20), index.recall(), 0.02);
 }
 
-TEST(Job, AnIndexThatWouldSaveLittleIsNotKept) {
-  const TrainedModel model(Shop().log,
-                           {.settings = {"epochs=0.01", "second_stage=0"},
-                            .job = {.validation_sessions = 0, .index_from = 1, .index_recall = 1}});
+TEST(Job, NeighbourListsThatMissTheRecallAreNotKept) {
+  const TrainedModel model(
+      Shop().log, {.settings = {"epochs=0.01", "second_stage=0"},
+                   .job = {.validation_sessions = 0, .index_from = 1, .index_recall = 1.01}});
   EXPECT_FALSE(model.trained.training.has_index());
-  EXPECT_FALSE(Stored(model).contains("index"));
+  EXPECT_FALSE(Stored(model).contains("neighbour_lists"));
 }
 
 // Without a GPU, its code runs on the CPU.

@@ -1,11 +1,21 @@
 # What all of the project's own code is compiled with.
 add_library(spare_options INTERFACE)
 target_include_directories(spare_options INTERFACE ${PROJECT_SOURCE_DIR})
+# No caller of a maths function reads errno, and without it a root is one instruction.
 target_compile_options(spare_options INTERFACE
-  -Wall -Wextra -Wshadow -Wno-missing-field-initializers -Wno-sign-compare)
+  -Wall -Wextra -Wshadow -Wno-missing-field-initializers -Wno-sign-compare -fno-math-errno)
 target_link_libraries(spare_options INTERFACE
   absl::check absl::flat_hash_map absl::flat_hash_set absl::log absl::statusor absl::str_format
-  absl::strings absl::synchronization absl::time)
+  absl::strings absl::synchronization absl::time OpenMP::OpenMP_CXX protobuf::libprotobuf)
+
+# The libraries' headers that most files include are parsed once, for all that have those options.
+set(spare_common_headers
+  <algorithm> <array> <cmath> <filesystem> <functional> <map> <memory> <mutex> <numeric> <optional>
+  <random> <ranges> <span> <string> <thread> <vector> <absl/container/flat_hash_map.h>
+  <absl/container/flat_hash_set.h> <absl/functional/function_ref.h> <absl/status/statusor.h>
+  <absl/strings/str_cat.h> <absl/strings/str_format.h> <absl/strings/str_join.h>
+  <absl/strings/str_split.h> <absl/time/clock.h> <google/protobuf/generated_message_reflection.h>
+  <google/protobuf/map_field.h> <google/protobuf/message.h> <google/protobuf/timestamp.pb.h>)
 
 # Everything that must be generated before the sources can be parsed.
 add_custom_target(spare_generated)
@@ -17,6 +27,11 @@ function(spare_library name)
   list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
   add_library(spare_${name} STATIC ${sources})
   target_link_libraries(spare_${name} PUBLIC spare_options ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})
+  if(name STREQUAL "core")
+    target_precompile_headers(spare_core PRIVATE ${spare_common_headers})
+  else()
+    target_precompile_headers(spare_${name} REUSE_FROM spare_core)
+  endif()
 endfunction()
 
 # Lets a target's code write `#include "<folder>/<file>.inc"` to get a text file as a string literal.

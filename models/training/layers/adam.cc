@@ -3,6 +3,7 @@
 #include <ATen/ops/_fused_adam.h>
 #include <ATen/ops/zeros_like.h>
 #include <c10/core/GradMode.h>
+#include <torch/csrc/autograd/autograd.h>
 
 #include <algorithm>
 #include <utility>
@@ -37,13 +38,16 @@ Adam::Adam(std::vector<at::Tensor> parameters) : parameters_(std::move(parameter
   }
 }
 
-void Adam::Step(StepSize step) {
-  std::vector<at::Tensor> gradients;
-  gradients.reserve(parameters_.size());
-  for (const at::Tensor& parameter : parameters_) {
-    gradients.push_back(std::exchange(parameter.mutable_grad(), {}).contiguous());
-  }
-  AdamStep(parameters_, gradients, means_, variances_, ++steps_, step);
+std::vector<at::Tensor> Adam::Gradients(const at::Tensor& loss, at::TensorList others) const {
+  std::vector<at::Tensor> inputs = parameters_;
+  inputs.insert(inputs.end(), others.begin(), others.end());
+  std::vector<at::Tensor> gradients = torch::autograd::grad({loss}, inputs);
+  for (at::Tensor& gradient : gradients) gradient = gradient.contiguous();
+  return gradients;
+}
+
+void Adam::Step(at::TensorList gradients, StepSize step) {
+  AdamStep(parameters_, gradients.slice(0, parameters_.size()), means_, variances_, ++steps_, step);
 }
 
 }  // namespace spare

@@ -23,8 +23,12 @@ class Adam {
  public:
   explicit Adam(std::vector<at::Tensor> parameters);
 
-  // Applies the parameters' gradients, and clears them.
-  void Step(StepSize step);
+  // One for each parameter, and then for each of `others`. It changes nothing, so several threads
+  // may call it at once.
+  std::vector<at::Tensor> Gradients(const at::Tensor& loss, at::TensorList others = {}) const;
+
+  // Takes the first of `gradients`, one for each parameter.
+  void Step(at::TensorList gradients, StepSize step);
 
  private:
   std::vector<at::Tensor> parameters_;

@@ -34,7 +34,6 @@ at::Tensor Times(const Sparse& matrix, const at::Tensor& dense) {
 void ItemTable::SetMatrix(Rows<Term> matrix, size_t layers) {
   matrix_ = std::move(matrix);
   layers_ = layers;
-  slots_.assign(size(), -1);
 }
 
 ItemTable::Plan ItemTable::PlanFor(std::span<const ItemIndex> items) const {
@@ -47,13 +46,16 @@ ItemTable::Plan ItemTable::PlanFor(std::span<const ItemIndex> items) const {
 }
 
 std::vector<int64_t> ItemTable::PlanLayer(bool reads_embeddings, Plan::Layer& layer) const {
+  thread_local std::vector<int32_t> all_slots;  // By column: -1 between calls.
+  all_slots.resize(std::max(all_slots.size(), size()), -1);
+  const std::span slots = all_slots;
   std::vector<int64_t> used;
   const auto slot = [&](int64_t column) {
-    if (slots_[column] < 0) {
-      slots_[column] = static_cast<int32_t>(used.size());
+    if (slots[column] < 0) {
+      slots[column] = static_cast<int32_t>(used.size());
       used.push_back(column);
     }
-    return slots_[column];
+    return slots[column];
   };
   // So that each layer's rows are the start of the next one's, and all items stay in order.
   if (matrix_.size() == size()) std::ranges::for_each(layer.rows, slot);
@@ -66,12 +68,12 @@ std::vector<int64_t> ItemTable::PlanLayer(bool reads_embeddings, Plan::Layer& la
   const Rows<Term> transposed = GroupIntoRows<Term>(used.size(), [&](const auto& emit) {
     for (int32_t i = 0; i < layer.rows.size(); ++i) {
       for (const Term& term : matrix_[layer.rows[i]])
-        emit(slots_[term.column], Term{i, term.weight});
+        emit(slots[term.column], Term{i, term.weight});
     }
   });
   for (size_t i = 0; i < used.size(); ++i) {
     AddRow(transposed[i], std::identity(), layer.backward);
-    slots_[used[i]] = -1;
+    slots[used[i]] = -1;
   }
   return used;
 }
@@ -86,7 +88,7 @@ at::Tensor ItemTable::Convolve(const Plan& plan) const {
   return layers_ > 1 ? vectors.div_(static_cast<double>(layers_ + 1)) : vectors;
 }
 
-void ItemTable::Update(const Plan& plan, const at::Tensor& gradient, StepSize step) {
+ItemTable::Gradient ItemTable::Backward(const Plan& plan, const at::Tensor& gradient) const {
   std::vector<at::Tensor> gradients = {gradient.contiguous()};
   for (const Plan::Layer& layer : plan.layers)
     gradients.push_back(Times(layer.backward, gradients.back()));
@@ -96,7 +98,7 @@ void ItemTable::Update(const Plan& plan, const at::Tensor& gradient, StepSize st
       total.narrow(0, 0, part.size(0)).add_(part);
     total.div_(static_cast<double>(layers_ + 1));
   }
-  embeddings_.Step(plan.touched, total, step);
+  return {plan.touched, total};
 }
 
 at::Tensor UnitRows(const at::Tensor& rows) {

@@ -13,7 +13,8 @@
 namespace spare {
 
 // Embeddings in training, seen through a sparse matrix that has a row for each item: an item's
-// vector is a weighted sum of embeddings, such as its own and its neighbours' in a graph.
+// vector is a weighted sum of embeddings, such as its own and its neighbours' in a graph. Its const
+// functions are safe to call from several threads.
 class ItemTable {
  public:
   // A sparse matrix, as LibTorch's embedding bags take it.
@@ -49,8 +50,18 @@ class ItemTable {
   // A row for each of the plan's items, outside autograd.
   at::Tensor Convolve(const Plan& plan) const;
 
-  // Given the gradient of Convolve(plan), updates the embeddings that went into it.
-  void Update(const Plan& plan, const at::Tensor& gradient, StepSize step);
+  // Of some embeddings.
+  struct Gradient {
+    std::vector<int64_t> rows;
+    at::Tensor values;
+  };
+
+  // Given the gradient of Convolve(plan), gives that of the embeddings that went into it.
+  Gradient Backward(const Plan& plan, const at::Tensor& gradient) const;
+
+  void Update(const Gradient& gradient, StepSize step) {
+    embeddings_.Step(gradient.rows, gradient.values, step);
+  }
 
  private:
   // Fills in `layer` from its rows, and returns the columns that they use.
@@ -59,7 +70,6 @@ class ItemTable {
   Embeddings embeddings_;
   Rows<Term> matrix_;
   size_t layers_ = 1;
-  mutable std::vector<int32_t> slots_;  // By column: -1, except within PlanLayer.
 };
 
 // Scales each row to unit length.
