@@ -57,7 +57,7 @@ Worker MakeWorker(const History& history, const FirstStageOptions& options,
 // not depend on timing. Other steps share each operation between the threads.
 size_t StepsAtOnce(const FirstStageOptions& options, size_t steps) {
   constexpr int kMost = 4;  // With eight, accuracy starts to fall.
-  constexpr size_t kLeastRounds = 100;
+  constexpr size_t kLeastRounds = 40;
   if (options.full_softmax || options.adam_embeddings || options.contrastive ||
       options.learner.device != Device::kCpu)
     return 1;

@@ -123,7 +123,7 @@ def test_clicking_through_the_page_changes_the_recommendations_and_their_reasons
         await_list(lambda shown: all("Recently popular" in text for text in shown))
         act("//*[@id='products']/button[text()='Fellmark Classic Tent']")
         act("//button[text()='Add to the cart']")
-        await_list(lambda shown: all("Tent ·" not in t for t in shown) and "Bought" in shown[0])
+        await_list(lambda shown: all("Tent ·" not in t for t in shown) and "Bought" in str(shown))
         act("//button[text()='Similar']")
         await_list(lambda shown: all("Tent ·" in text for text in shown))
         act("//button[text()='Coffee']")

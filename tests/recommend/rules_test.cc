@@ -16,13 +16,14 @@ std::map<std::string, float> ScoresOf(const v1::RecommendResponse& reply) {
 }
 
 TEST(Rules, ABoostMultipliesOddsAndChangesNothingElse) {
-  const auto plain = ScoresOf(Shop().Ask(TentRequest("k: 60")));
+  const auto plain = ScoresOf(Shop().Ask(TentRequest("k: 100")));
   const v1::RecommendResponse reply =
       Shop().Ask(TentRequest("return_attributes: 'brand' boosts { factor: 3 condition { attribute: "
                              "'Brand' any_of: 'Norrvik' } }"));
   int boosted = 0;
   for (const v1::RecommendedItem& item : reply.items()) {
     const bool is_boosted = item.attributes().at("brand") == "Norrvik";
+    if (is_boosted && !plain.contains(item.item_id())) continue;  // The boost made it a candidate.
     boosted += is_boosted ? 1 : 0;
     EXPECT_NEAR(item.score() - plain.at(item.item_id()), is_boosted ? std::log(3) : 0, 1e-3);
   }

@@ -184,22 +184,28 @@ TEST(Strategies, TheCartLeadsWhatWillBeBoughtUntilItIsRemovedOrBought) {
 
 TEST(Strategies, AnExplanationCountsTheOrdersThatHeldBoth) {
   v1::RecommendRequest request =
-      Asking(v1::STRATEGY_BOUGHT_TOGETHER, {"P1003"}, v1::EVENT_TYPE_ADD_TO_CART, 1);
+      Asking(v1::STRATEGY_BOUGHT_TOGETHER, {"P1003"}, v1::EVENT_TYPE_ADD_TO_CART, 20);
   request.set_explain(true);
-  const v1::RecommendedItem item = Selling().Ask(request).items(0);
   const EventLog& log = Selling().log;
-  size_t orders = 0;
+  std::map<std::string, size_t> orders;  // Of those with the tent.
   for (size_t s = 0; s < log.sessions.size(); ++s) {
     std::set<std::string> bought;
     for (size_t i = 0; i < log.sessions[s].size(); ++i) {
       if (log.sessions.view(s).types[i] == EventType::kPurchase)
         bought.insert(log.catalog.id(log.sessions[s][i]));
     }
-    orders += bought.contains("P1003") && bought.contains(item.item_id()) ? 1 : 0;
+    if (!bought.contains("P1003")) continue;
+    for (const std::string& id : bought) ++orders[id];
   }
-  EXPECT_EQ(item.explanation().relation(), v1::RELATION_BOUGHT_TOGETHER);
-  ASSERT_EQ(item.explanation().path().size(), 1);
-  EXPECT_EQ(item.explanation().path(0).count(), orders);
+  size_t counted = 0;
+  const v1::RecommendResponse reply = Selling().Ask(request);
+  for (const v1::RecommendedItem& item : reply.items()) {
+    const v1::Explanation& why = item.explanation();
+    const bool is_direct = why.relation() == v1::RELATION_BOUGHT_TOGETHER && why.path().size() == 1;
+    EXPECT_EQ(is_direct ? why.path(0).count() : 0, orders[item.item_id()]) << item.item_id();
+    counted += is_direct ? 1 : 0;
+  }
+  EXPECT_GT(counted, 0);
 }
 
 TEST(Strategies, ARevenueWeightAddsItsShareOfTheLogPrice) {

@@ -6,14 +6,14 @@
 namespace spare {
 namespace {
 
-// 6,000 items on shelves of 50. A shopper stays on one.
+// 6,000 items on shelves of 300. A shopper stays on one.
 EventLog ShelvedLog(uint32_t seed = 1) {
   std::mt19937 random(seed);
   Ids sessions(8000);
   for (std::string& session : sessions) {
-    const size_t shelf = random() % 120;
+    const size_t shelf = random() % 20;
     for (int i = 0; i < 4; ++i)
-      absl::StrAppend(&session, i == 0 ? "" : " ", shelf * 50 + random() % 50);
+      absl::StrAppend(&session, i == 0 ? "" : " ", shelf * 300 + random() % 300);
   }
   return LogOf(sessions);
 }
@@ -102,14 +102,17 @@ TEST(Job, NeighbourListsGiveNewSessionsTheRecordedRecallAndCanBeLeftOut) {
       SystemOf(Must(Recommender::Open(model.store, model.trained.version, Device::kCpu, true)));
   EXPECT_FALSE(exact.info.has_index_recall());
   double kept = 0;
+  bool differs = false;
   for (size_t s = 0; s < 500; ++s) {
-    const v1::RecommendRequest request =
+    v1::RecommendRequest request =
         RequestFor(IdsOf(later.catalog, later.sessions[s].first(1 + s % 3)));
     const Ids found = IdsOf(model.Ask(request));
     for (const std::string& id : IdsOf(Must(exact.AskOne(request))))
       kept += static_cast<double>(std::ranges::count(found, id));
+    request.set_k(100);
+    differs |= IdsOf(model.Ask(request)) != IdsOf(Must(exact.AskOne(request)));
   }
-  EXPECT_LT(kept, 500 * 20);
+  EXPECT_TRUE(differs);
   EXPECT_GT(index.recall(), 0.88);
   EXPECT_NEAR(kept / (500 * 20), index.recall(), 0.02);
 }
