@@ -17,10 +17,10 @@ import torch
 from recbole.config import Config
 from recbole.model.sequential_recommender import SASRec
 
-LONGEST = 50
+LONGEST = 20
 BATCH = 512
-RATE = 0.002
-PATIENCE = 3  # Epochs.
+RATE = 0.003
+PATIENCE = 2  # Epochs.
 DROPOUTS = [0.3, 0.5]
 
 Examples = list[list[int]]  # The last item of each is the target.
@@ -31,9 +31,10 @@ def in_parts(examples: Examples, size: int) -> Iterator[dict[str, torch.Tensor]]
     examples = sorted(examples, key=len)
     for first in range(0, len(examples), size):
         part = examples[first : first + size]
-        prefixes = [torch.tensor(each[:-1][-LONGEST:]) for each in part]
+        prefixes = [each[:-1][-LONGEST:] for each in part]
+        width = len(prefixes[-1])
         yield {
-            "item_id_list": torch.nn.utils.rnn.pad_sequence(prefixes, batch_first=True),
+            "item_id_list": torch.tensor([each + [0] * (width - len(each)) for each in prefixes]),
             "item_length": torch.tensor([len(prefix) for prefix in prefixes]),
             "item_id": torch.tensor([each[-1] for each in part]),
         }
@@ -43,8 +44,11 @@ def in_parts(examples: Examples, size: int) -> Iterator[dict[str, torch.Tensor]]
 def hit_rate(model: Any, examples: Examples) -> float:
     model.eval()
     hits = 0
-    for part in in_parts(examples, BATCH):
-        scores = model.full_sort_predict(part).scatter_(1, part["item_id_list"], -torch.inf)
+    examples = sorted(examples, key=len)
+    for n, part in enumerate(in_parts(examples, BATCH)):
+        scores = model.full_sort_predict(part)
+        for row, each in enumerate(examples[n * BATCH : (n + 1) * BATCH]):
+            scores[row, [0, *each[:-1]]] = -torch.inf
         hits += int((scores.topk(10).indices == part["item_id"][:, None]).sum())
     return hits / len(examples)
 
@@ -65,7 +69,7 @@ def fit(items: int, dropout: float, examples: Examples, held_out: Examples) -> t
     best, stale = (0.0, model), 0
     while stale < PATIENCE:
         model.train()
-        for batch in torch.randperm(len(examples)).split(BATCH):
+        for batch in torch.split(torch.randperm(len(examples)), BATCH):
             optimiser.zero_grad()
             for part in in_parts([examples[i] for i in batch.tolist()], BATCH // 4):
                 (model.calculate_loss(part) * len(part["item_id"]) / len(batch)).backward()
@@ -98,4 +102,5 @@ def main(split: Path) -> None:
 
 if __name__ == "__main__":
     torch.set_num_threads(1)
+    torch.autograd.set_detect_anomaly(False)  # Importing RecBole turns it on, which is slow.
     main(Path(sys.argv.pop()))  # RecBole would read the argument as its own.

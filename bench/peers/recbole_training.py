@@ -59,6 +59,7 @@ def main(name: str, split: Path, seconds: float) -> None:
     batches = get_dataloader(config, "train")(config, examples, None, shuffle=True)
     test_loader = get_dataloader(config, "test")(config, test_examples, None, shuffle=False)
     trainer = get_trainer(config["MODEL_TYPE"], name)(config, get_model(name)(config, examples))
+    torch.autograd.set_detect_anomaly(False)  # Importing RecBole turns it on, which is slow.
 
     spent, epoch, best = 0.0, 0, 0.0
     while spent < seconds:
