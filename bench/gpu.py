@@ -27,7 +27,7 @@ def main() -> None:
     has_gpu = "CUDA: yes" in subprocess.check_output([PROGRAM, "--version"], text=True)
     device = "cuda" if has_gpu else "cuda-on-cpu"
     store, sessions = train(SPLIT)[0], prefixes(SPLIT.test, 2000)
-    with serving(store, device=device) as (gpu, _), serving(store) as (cpu, _):
+    with serving(store, device=device) as (gpu, _), serving(store, "--exact") as (cpu, _):
         same = agreement(replies(gpu, sessions), replies(cpu, sessions))
     print(
         f"--device {device} gives {same:.3f}% of the CPU's top 20, over {len(sessions)} sessions.\n"

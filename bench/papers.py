@@ -58,7 +58,7 @@ VARIANTS = {
 def measure(name: str, choices: str, seed: int = 1) -> Json:
     """Trains on all of the training file, and adds the size of the graph where there is one."""
     split = standard_split(name)
-    store, _ = train(split, f"--check-sessions=0 {choices}", seed)
+    store, _ = train(split, f"--check-sessions=0 --index-from=1000000 {choices}", seed)
     flags = ["--store", store, "--targets=last", "--k=20", "--threads=1", "--device=cpu"]
     result = run_once(store / "eval.json", "eval", split.test, *flags)
     if "spare-paper" in choices and "graph=none" not in choices:

@@ -22,7 +22,7 @@ inline void PreferHugePages(void* memory, size_t length) {
 template <typename Vector>
 void ReserveTable(size_t size, Vector& table) {
   table.reserve(size);
-  PreferHugePages(table.data(), size * sizeof(typename Vector::value_type));
+  PreferHugePages(static_cast<void*>(table.data()), size * sizeof(typename Vector::value_type));
 }
 
 // The same for a container that allocates by itself, such as a hash table.

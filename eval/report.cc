@@ -59,6 +59,7 @@ Json TaskCharts(std::span<const TaskResult> results) {
   for (const auto& [task, sessions, recalls] : results) {
     const int cutoff = recalls.front().recall.begin()->first;
     std::vector<std::pair<std::string, Estimate>> bars;
+    bars.reserve(recalls.size());
     for (const Recall& each : recalls) bars.emplace_back(each.model, each.recall.at(cutoff));
     charts.push_back(
         Chart(absl::StrCat(NameOf(task.strategy), ", ", task.name, ": recall at ", cutoff), bars));

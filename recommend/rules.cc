@@ -39,7 +39,7 @@ absl::StatusOr<std::shared_ptr<const RuleSets>> SetsOf(const Request& request,
                                                        std::span<const ItemIndex> excluded_variants,
                                                        const Inventory& inventory,
                                                        Checkpoint checkpoint) {
-  const auto sets = std::make_shared<RuleSets>(VariantChoice(inventory));
+  auto sets = std::make_shared<RuleSets>(VariantChoice(inventory));
   VariantChoice& choice = sets->choice;
   for (int i = 0; i < request.conditions.size(); ++i) {
     SPARE_RETURN_IF_ERROR(checkpoint());

@@ -53,7 +53,13 @@ absl::Status TryLists(const EventLog& log, size_t first, const Architecture& arc
   if (history.items() < job.index_from) return absl::OkStatus();
   SPARE_ASSIGN_OR_RETURN(const auto index, TuneLists(architecture, history, first, job.index_recall,
                                                      options, artifacts));
-  if (index) *training.mutable_index() = *index;
+  if (index) {
+    *training.mutable_index() = *index;
+  } else if (artifacts.retriever && job.warn) {
+    job.warn(
+        "neighbour lists do not reach --index-recall, so each request will score every item; lower "
+        "that flag to trade recall for speed");
+  }
   return absl::OkStatus();
 }
 

@@ -56,7 +56,7 @@ class Finder {
   absl::StatusOr<Source> Single(const ColumnRole& role, std::string_view given,
                                 std::string_view patterns = "") const {
     if (given == "none" && BestColumns(columns_, role, given).empty()) return Source();
-    if (const Source known = Matching(patterns); known && given.empty()) return known;
+    if (Source known = Matching(patterns); known && given.empty()) return known;
     const std::vector<size_t> found = Shallowest(BestColumns(columns_, role, given));
     if (found.size() == 1 || (found.empty() && given.empty())) return Source{found};
     return FindColumn(columns_, role, given).status();
@@ -64,7 +64,7 @@ class Finder {
 
   // The same name may be both a field and in a list, as for a view and an order.
   absl::StatusOr<Source> Items(std::string_view given) const {
-    if (const Source known = Matching(tracker.item); known && given.empty()) return known;
+    if (Source known = Matching(tracker.item); known && given.empty()) return known;
     std::vector<size_t> found = BestColumns(columns_, kItemRole, given);
     if (!given.empty()) {
       const std::string suffix = absl::StrCat(".", given);

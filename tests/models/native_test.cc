@@ -38,6 +38,7 @@ TEST_P(NativeImplementations, ComputeWhatTheScriptsDo) {
   const c10::InferenceMode no_gradients;
   const at::Tensor features = AsTensor(std::span(candidates.features), at::kCPU);
   std::vector<int64_t> columns;
+  columns.reserve(stored.features.size());
   for (const std::string& name : stored.features)
     columns.push_back(std::ranges::find(FeatureNames(), name) - FeatureNames().begin());
   const at::Tensor rows = features.view({-1, std::ssize(FeatureNames())});

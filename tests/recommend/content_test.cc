@@ -48,7 +48,7 @@ TEST(Embedding, PackingKeepsCosinesAtAnyLength) {
     std::array<std::string, 2> texts;
     for (size_t i = 0; i < size; ++i) {
       const float a = normal(random);
-      absl::StrAppendFormat(&texts[0], "%.5f,", a);
+      absl::StrAppendFormat(&texts.front(), "%.5f,", a);
       absl::StrAppendFormat(&texts[1], "%.5f|", a + normal(random));
     }
     std::array<std::vector<float>, 2> vectors;
