@@ -11,6 +11,7 @@ from statistics import median
 from charts import draw
 from harness import (
     Json,
+    Split,
     grown,
     in_copies,
     on_one_core,
@@ -37,6 +38,12 @@ RULES: dict[str, Json] = {
 }
 
 
+def with_known_items(split: Split) -> list[list[str]]:
+    """The other sessions get popular items, which costs no search."""
+    known = set(split.train.read_text().split())
+    return [each for each in prefixes(split.test) if not known.isdisjoint(each)]
+
+
 def cpu_us(target: Target) -> float:
     """At RATE, or at what takes half of the server's time if that is less."""
     alone = target.replay("callers", 1, 1)["cpu_us"]
@@ -60,7 +67,7 @@ def main(others: list[Path]) -> None:
     splits = {name: standard_split(name) for name in REAL}
     with workers() as pool:
         stores = dict(zip(REAL, (own for own, _ in pool.map(train, splits.values())), strict=True))
-    sessions = {name: prefixes(split.test) for name, split in splits.items()}
+    sessions = {name: with_known_items(split) for name, split in splits.items()}
     stores[GROWN], copies = grown(1_000_000, "shuffled")
     sessions[GROWN] = in_copies(sessions[REAL[0]], copies)
 

@@ -5,7 +5,6 @@ from strategies import RETAIL
 
 SPLITS = [
     standard_split("retailrocket"),
-    standard_split("amazon-m2"),
     Split("online-retail", RETAIL, RETAIL, "all"),
 ]
 

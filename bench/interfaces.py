@@ -122,7 +122,7 @@ def column(shop: Split, store: Path) -> dict[str, list[str]]:
     with started(with_digits(store)) as (client, loading):
         cells = {name: client.compare(*each) for name, each in features(sessions).items()}
     flags = ["--store", store, "--threads=1", "--device=cpu"]
-    evaluated = run_once(store / "timed.json", "eval", shop.test, "--targets=all", *flags)
+    evaluated = run_once(store / "timed.json", "eval", shop.test, "--targets=last", *flags)
     flags += ["--out", store / "lists.csv"]
     listed = run_once(store / "lists.json", "recommend", "--batch", shop.test, *flags)
     for name, result, unit in [("eval", evaluated, "examples"), ("--batch", listed, "lists")]:

@@ -1,5 +1,6 @@
 #include "models/popularity.h"
 
+#include <algorithm>
 #include <cmath>
 
 namespace spare {
@@ -27,10 +28,19 @@ Ranking RankByPopularity(const History& history, float recency) {
 
 Ranking BestAllowed(std::span<const ScoredItem> weighted, size_t k, const ItemMask& mask,
                     std::span<const Boost> boosts) {
+  float most_boost = 1e-3F;  // With room for rounding.
+  for (const Boost& boost : boosts) most_boost += std::max(boost.amount, 0.0F);
   Ranking ranking;
+  float cut = -HUGE_VALF;  // At least k items reach it.
   for (const auto [item, weight] : weighted) {
-    if (ranking.size() == k && boosts.empty()) break;
-    if (mask.Allows(item)) ranking.push_back({item, Boosted({item, LogOdds(weight)}, boosts)});
+    if (ranking.size() == k && (boosts.empty() || k == 0)) break;
+    if (!mask.Allows(item)) continue;
+    if (LogOdds(weight) + most_boost < cut) break;
+    ranking.push_back({item, Boosted({item, LogOdds(weight)}, boosts)});
+    if (ranking.size() == 2 * k) {
+      KeepBest(k, ranking);
+      cut = ranking.back().score;
+    }
   }
   KeepBest(k, ranking);
   return ranking;

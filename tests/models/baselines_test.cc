@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "models/popularity.h"
 #include "tests/support/trained.h"
 
 namespace spare {
@@ -40,6 +41,26 @@ TEST(Baselines, SessionKnnMatchesASumWorkedOnPaper) {
   EXPECT_NEAR(std::exp(reply.items(0).score()), 0.75F * 0.5F, 1e-6);
   EXPECT_NEAR(std::exp(reply.items(1).score()), 0.75F * 0.25F, 1e-6);
   EXPECT_NEAR(std::exp(reply.items(2).score()), 0.25F / std::sqrt(2.0F), 1e-6);
+}
+
+TEST(BestAllowed, StoppingEarlyGivesWhatScoringEveryItemDoes) {
+  std::mt19937 random(1);
+  for (int round = 0; round < 200; ++round) {
+    Ranking weighted;
+    const auto some = std::make_shared<ItemSet>();
+    for (ItemIndex item = 0; item < 500; ++item) {
+      weighted.push_back({item, std::exp(static_cast<float>(random() % 100) / 10)});
+      if (random() % 10 == 0) some->Add(item);
+    }
+    KeepBest(weighted.size(), weighted);
+    const std::array boosts = {Boost{some, std::normal_distribution<float>(0, 4)(random)}};
+    Ranking expected = weighted;
+    for (ScoredItem& each : expected) each.score = Boosted({each.item, LogOdds(each.score)}, boosts);
+    const size_t k = random() % 40;
+    KeepBest(k, expected);
+    EXPECT_TRUE(std::ranges::equal(BestAllowed(weighted, k, {}, boosts), expected, {},
+                                   &ScoredItem::item, &ScoredItem::item));
+  }
 }
 
 }  // namespace
