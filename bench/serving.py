@@ -1,6 +1,7 @@
 """The whole default model against peers that serve only its first stage, each on one core."""
 
 import contextlib
+import sys
 from statistics import median
 
 from charts import draw
@@ -57,6 +58,8 @@ def main() -> None:
         pick(median(figures[name]) for name in list(targets)[1:])
         for pick, figures in [(max, efficiency), (max, rates), (min, alone)]
     ]
+    if 0 in best:
+        sys.exit("No peer kept its p99 within 10 ms, so this machine is too slow or too noisy.")
     ratios = [
         median(figures["spare"]) / peer
         for figures, peer in zip([efficiency, rates, alone], best, strict=True)

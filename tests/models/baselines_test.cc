@@ -55,7 +55,8 @@ TEST(BestAllowed, StoppingEarlyGivesWhatScoringEveryItemDoes) {
     KeepBest(weighted.size(), weighted);
     const std::array boosts = {Boost{some, std::normal_distribution<float>(0, 4)(random)}};
     Ranking expected = weighted;
-    for (ScoredItem& each : expected) each.score = Boosted({each.item, LogOdds(each.score)}, boosts);
+    for (ScoredItem& each : expected)
+      each.score = Boosted({each.item, LogOdds(each.score)}, boosts);
     const size_t k = random() % 40;
     KeepBest(k, expected);
     EXPECT_TRUE(std::ranges::equal(BestAllowed(weighted, k, {}, boosts), expected, {},
