@@ -106,7 +106,7 @@ class Int8Scorer : public Scorer {
       Rescore(query, vectors_, first_, rows, best);
     };
     if (best.size() < query.k) rows.reserve(2 * query.k);
-    RescoreBest(bounds, query.k, query.k, best, rescore);
+    RescoreBest(bounds, query.k, best, rescore);
   }
 
   const ItemVectors& vectors_;

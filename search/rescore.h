@@ -25,14 +25,14 @@ inline void Rescore(const ScoreQuery& query, const ItemVectors& vectors, ItemInd
   kernels::SortBest(query.k, best);
 }
 
-// Rescores every row whose bound could put it into `best`: first those with about the `wanted`
+// Rescores every row whose bound could put it into `best`: first those with about the `k`
 // highest bounds, until `best` has k items, and then any others whose bound reaches its last score.
 // `rescore(low, high)` takes the rows with bounds from `low` to below `high` into `best`.
-void RescoreBest(std::span<const float> bounds, size_t k, size_t wanted, const Ranking& best,
+void RescoreBest(std::span<const float> bounds, size_t k, const Ranking& best,
                  const auto& rescore) {
   constexpr float kLowest = std::numeric_limits<float>::lowest();
   float cut = std::numeric_limits<float>::infinity();
-  for (; best.size() < k && cut > kLowest; wanted *= 2) {
+  for (size_t wanted = k; best.size() < k && cut > kLowest; wanted *= 2) {
     const float lower = std::max(kernels::ValueReachedBy(wanted, bounds), kLowest);
     if (lower < cut) rescore(lower, std::exchange(cut, lower));
   }
