@@ -14,8 +14,9 @@ namespace {
 // Results are settled this many at a time, so that none depends on how many more are wanted.
 constexpr size_t kPage = 100;
 
-// The least share of the lists' items that must be in the running, or the search is exact.
-constexpr double kLeastShare = 1.0 / 16;
+// The least share of the lists' items that must be in the running, or the search is exact. A
+// narrower filter reaches items that are too far for the lists to find reliably.
+constexpr double kLeastShare = 0.4;
 
 // The starts' own lists count as a width of about this much when rules multiply the width.
 constexpr double kWidthOfStarts = 3;

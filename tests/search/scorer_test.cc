@@ -252,6 +252,7 @@ TEST_F(Listed, AtWidthZeroItFindsTheBestOfTheStartsListsAndWithoutAWidthTheBestO
 
 TEST_F(Listed, AWiderSearchFindsMoreAndRulesWidenIt) {
   const auto fifth = Where([](ItemIndex item) { return item % 5 == 0; });
+  const auto half = Where([](ItemIndex item) { return item % 2 == 0; });
   const Boost boost = {fifth, 0.7F};
   std::array<double, 4> sums = {};
   for (int round = 0; round < 100; ++round) {
@@ -263,7 +264,7 @@ TEST_F(Listed, AWiderSearchFindsMoreAndRulesWidenIt) {
     query.boosts = {&boost, 1};
     sums[2] += Recall(query);
     query.boosts = {};
-    query.mask.Restrict(fifth);
+    query.mask.Restrict(half);
     sums[3] += Recall(query);
   }
   EXPECT_LT(sums[0], 90);
@@ -275,7 +276,8 @@ TEST_F(Listed, NarrowFiltersFiltersOfWhatIsNearAndStrongBoostsAreExact) {
   for (int round = 0; round < 30; ++round) {
     ScoreQuery query = NextQuery(30);
     const auto some = Where([&](ItemIndex item) {
-      return round % 3 == 0 ? Dot(query.vector, vectors_[item]) < -4 : random_() % 50 == 0;
+      return round % 3 == 0 ? Dot(query.vector, vectors_[item]) < -4
+                            : random_() % (round % 2 == 0 ? 50 : 10) == 0;
     });
     const Boost boost = {some, 9};
     if (round % 3 == 1) {
