@@ -10,8 +10,8 @@ include(tools/cmake/Dependencies.cmake)
 include(tools/cmake/Targets.cmake)
 
 # From the lowest layer up; tools/check_includes.py holds the includes to this order.
-foreach(folder proto core storage/objects data graph search storage/versions storage/state catalog
-               models recommend eval server trainer cli)
+foreach(folder proto core storage/objects data graph search storage/versions storage/state
+               storage/logs catalog models recommend eval report server trainer cli)
   add_subdirectory(${folder})
 endforeach()
 

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
 #include "absl/status/statusor.h"
 #include "catalog/attribute_column.h"
 #include "catalog/content.h"
@@ -23,6 +24,8 @@ namespace spare {
 // new ones. A copy shares all that it does not change.
 class Inventory {
  public:
+  using Ids = absl::flat_hash_set<std::string>;
+
   // `popularity` is by trained item, and `vectors` are as for NewItems. The first three must
   // outlive it. Without a snapshot, `trained` says what is available.
   Inventory(const Catalog& trained, std::span<const float> popularity, const ItemVectors* vectors,
@@ -30,6 +33,14 @@ class Inventory {
 
   // Replaces all that live updates have said of these items, each of which may appear once.
   void Set(std::span<const ItemState> states);
+
+  // Replaces the list of items that are never recommendable, whatever updates say. Blocking a
+  // parent blocks its variants.
+  void Block(std::shared_ptr<const Ids> ids);
+  bool IsBlocked(std::string_view id) const { return blocked_->contains(id); }
+  bool IsBlocked(ItemIndex item) const {
+    return !blocked_->empty() && (IsBlocked(id(item)) || IsBlocked(ParentId(item)));
+  }
 
   const CatalogSnapshot::Shared& snapshot() const { return snapshot_; }
 
@@ -59,7 +70,8 @@ class Inventory {
   // A parent is available if any of its variants is.
   bool IsAvailable(ItemIndex item) const { return available_->Contains(item); }
 
-  // The available items that are trained, or have attributes, variants or a parent.
+  // The available items that are not blocked, and are trained or have attributes, variants or a
+  // parent.
   const std::shared_ptr<const ItemSet>& recommendable() const { return recommendable_; }
 
   // The representatives of those.
@@ -114,6 +126,8 @@ class Inventory {
   std::shared_ptr<LazyNeighbours> neighbours_;
   std::shared_ptr<const Variants> variants_ = std::make_shared<Variants>();
   std::vector<std::shared_ptr<const AttributeColumn>> columns_;
+
+  std::shared_ptr<const Ids> blocked_ = std::make_shared<Ids>();
 
   // As in LiveItem, and then what follows from those.
   std::shared_ptr<const ItemSet> listed_ = std::make_shared<ItemSet>();

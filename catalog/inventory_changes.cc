@@ -179,6 +179,18 @@ void Inventory::Set(std::span<const ItemState> states) {
   Forget(items);
 }
 
+void Inventory::Block(std::shared_ptr<const Ids> ids) {
+  ItemSet affected;
+  for (const Ids* list : {blocked_.get(), ids.get()}) {
+    for (const std::string& id : *list) {
+      if (const std::optional<ItemIndex> item = Find(id)) affected.Add(*item);
+    }
+  }
+  blocked_ = std::move(ids);
+  AddRelatives(affected);
+  DeriveAvailability(affected.items());
+}
+
 void Inventory::AddColumn(std::string_view name) {
   if (FindColumn(name) != nullptr) return;
   const auto column = std::make_shared<AttributeColumn>(std::string(name));
@@ -310,15 +322,16 @@ void Inventory::DeriveAvailability(std::span<const ItemIndex> affected) {
     return listed_->Contains(item) && !withdrawn_->Contains(item) &&
            !withdrawn_->Contains(variants.ProductOf(item));
   };
+  const auto is_offered = [&](ItemIndex item) { return is_on_sale(item) && !IsBlocked(item); };
   for (const ItemIndex item : affected) {
-    const std::span<const ItemIndex> members = variants.Of(item);
-    const bool is_available =
-        members.empty() ? is_on_sale(item) : std::ranges::any_of(members, is_on_sale);
+    const std::span<const ItemIndex> members =
+        variants.Of(item).empty() ? std::span(&item, 1) : variants.Of(item);
     const auto has_value = [&](const auto& column) { return !column->Text(item).empty(); };
-    Assign(item, is_available, available_);
+    Assign(item, std::ranges::any_of(members, is_on_sale), available_);
     Assign(item,
-           is_available && (!IsNew(item) || variants.grouped().Contains(item) ||
-                            std::ranges::any_of(columns_, has_value)),
+           std::ranges::any_of(members, is_offered) &&
+               (!IsNew(item) || variants.grouped().Contains(item) ||
+                std::ranges::any_of(columns_, has_value)),
            recommendable_);
   }
   for (const ItemIndex item : affected)

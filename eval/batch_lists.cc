@@ -35,7 +35,7 @@ void SetShopper(const EventLog& log, const OrderLog& visits, size_t session,
   const int64_t now = view.times.empty() ? 0 : view.times.back();
   const bool is_history = request.strategy() == v1::STRATEGY_BUY_AGAIN;
   Shopper shopper;
-  if (is_history || request.strategy() == v1::STRATEGY_PURCHASE ||
+  if (is_history || !request.placement().empty() || request.strategy() == v1::STRATEGY_PURCHASE ||
       request.strategy() == v1::STRATEGY_BOUGHT_TOGETHER)
     shopper.history = visits.HistoryOf(session, now);
   const size_t count = view.items.size();
@@ -103,8 +103,12 @@ absl::StatusOr<size_t> WriteLists(const SystemUnderTest& system, const EventLog&
         std::min(at_once, batches - first));
     ParallelFor(replies.size(), options.threads, [&](size_t b, int /*thread*/) {
       v1::BatchRecommendRequest batch;
-      for (const uint32_t session : batch_at(b))
-        SetShopper(log, visits, session, *batch.add_requests() = options.request);
+      for (const uint32_t session : batch_at(b)) {
+        v1::RecommendRequest& request = *batch.add_requests() = options.request;
+        SetShopper(log, visits, session, request);
+        if (!request.placement().empty() && request.routing_key().empty())
+          request.set_routing_key(id_of(session));
+      }
       replies[b] = system.ask(batch);
     });
     for (size_t b = 0; b < replies.size(); ++b) {

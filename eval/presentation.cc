@@ -179,6 +179,8 @@ std::string Because(const v1::Explanation& explanation,
       return "similar taste to " + name(explanation.session_item_id());
     case v1::REASON_SIMILAR_ATTRIBUTES:
       return "similar to " + name(explanation.session_item_id()) + ", going by attributes";
+    case v1::REASON_PINNED:
+      return "pinned";
     case v1::REASON_NEW_PRODUCT:
       return "a new product";
     case v1::REASON_GRAPH_PATH: {

@@ -24,7 +24,7 @@ Ranking RankByTrend(const History& history, size_t items) {
       const ItemIndex item = session.items[i];
       if (item >= items) continue;
       const EventType type = session.types.empty() ? EventType::kView : session.types[i];
-      const int weight = type == EventType::kView ? 4 : type == EventType::kPurchase ? 6 : 5;
+      const int weight = TrendWeight(type);
       const int before = counted[item].first == s ? counted[item].second : 0;
       if (weight <= before) continue;
       sums[item] += (weight - before) * freshness;

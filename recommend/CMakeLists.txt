@@ -1,1 +1,1 @@
-spare_library(recommend PUBLIC spare_models PRIVATE spare_data absl::random_random)
+spare_library(recommend PUBLIC spare_models PRIVATE spare_data nlohmann_json::nlohmann_json)

@@ -7,6 +7,7 @@
 #include "core/item.h"
 #include "core/status.h"
 #include "core/text.h"
+#include "data/formats/values.h"
 
 namespace spare {
 namespace {
@@ -71,19 +72,58 @@ absl::Status CheckEvent(const v1::Event& event) {
   return AtMost(kMaxIdBytes, event.item_id().size(), ".item_id", "bytes");
 }
 
-// The fields that Recommend and Rank both have.
-absl::Status CheckCommon(const auto& request) {
+// An event is acknowledged only if the log's reader will take it.
+absl::Status CheckLoggedId(const std::string& id, std::string_view field, bool is_nothing) {
+  SPARE_RETURN_IF_ERROR(AtMost(kMaxIdBytes, id.size(), field, "bytes"));
+  if (!is_nothing && !IsRounded(id)) return absl::OkStatus();
+  return id.empty() ? BadInput(field, " is empty")
+                    : BadInput(field, " is ", Quoted(id), ", which a log cannot have as an id");
+}
+
+absl::Status CheckRecorded(const v1::Event& event) {
+  SPARE_RETURN_IF_ERROR(CheckEvent(event));
+  SPARE_RETURN_IF_ERROR(CheckLoggedId(event.item_id(), ".item_id", IsNoItem(event.item_id())));
+  if (!event.event_id().empty() && !event.has_time())
+    return BadInput(".event_id needs a time beside it, so that a second sending is the same");
+  SPARE_RETURN_IF_ERROR(AtMost(kMaxIdBytes, event.event_id().size(), ".event_id", "bytes"));
+  return AtMost(kMaxIdBytes, event.request_id().size(), ".request_id", "bytes");
+}
+
+absl::Status CheckReplyShape(const auto& request) {
+  if constexpr (requires { request.k(); }) {
+    if (request.k() < 0 || request.k() > kMaxK)
+      return BadInput("k is ", request.k(), "; it must be from 0 to ", kMaxK);
+  }
+  return AtMost(kMaxAttributes, request.return_attributes().size(), "return_attributes", "names");
+}
+
+// The fields that Recommend, Rank and a placement all have.
+absl::Status CheckScoring(const auto& request) {
+  SPARE_RETURN_IF_ERROR(CheckReplyShape(request));
   if (!v1::Strategy_IsValid(request.strategy()))
     return BadInput("strategy is ", static_cast<int>(request.strategy()), ", which is no Strategy");
   if (!(request.revenue_weight() >= 0 && request.revenue_weight() <= 1))
     return BadInput("revenue_weight is ", request.revenue_weight(), "; it must be from 0 to 1");
+  return CheckEach(request.boosts(), kMaxRules, "boosts", CheckBoost);
+}
+
+absl::Status CheckFilterAndCaps(const auto& request) {
+  SPARE_RETURN_IF_ERROR(
+      CheckEach(request.filter().exclude_item_ids(), kMaxIds, "filter.exclude_item_ids", CheckId));
+  SPARE_RETURN_IF_ERROR(
+      CheckEach(request.filter().conditions(), kMaxRules, "filter.conditions", CheckCondition));
+  return CheckEach(request.caps(), kMaxRules, "caps", [](const v1::Cap& cap) {
+    return cap.max_per_value() > 0 ? absl::OkStatus()
+                                   : BadInput(".max_per_value must be at least 1");
+  });
+}
+
+absl::Status CheckShopper(const auto& request) {
   SPARE_RETURN_IF_ERROR(CheckTime(request.time(), "time"));
   SPARE_RETURN_IF_ERROR(
       CheckEach(request.session().events(), kMaxIds, "session.events", CheckEvent));
   SPARE_RETURN_IF_ERROR(CheckEach(request.history(), kMaxIds, "history", CheckEvent));
-  SPARE_RETURN_IF_ERROR(CheckEach(request.boosts(), kMaxRules, "boosts", CheckBoost));
-  SPARE_RETURN_IF_ERROR(AtMost(kMaxIdBytes, request.routing_key().size(), "routing_key", "bytes"));
-  return AtMost(kMaxAttributes, request.return_attributes().size(), "return_attributes", "names");
+  return AtMost(kMaxIdBytes, request.routing_key().size(), "routing_key", "bytes");
 }
 
 absl::Status CheckUpdate(const v1::ItemUpdate& update) {
@@ -109,18 +149,29 @@ absl::Status CheckUpdate(const v1::ItemUpdate& update) {
 }  // namespace
 
 absl::Status CheckLimits(const v1::RecommendRequest& request) {
-  if (request.k() < 0 || request.k() > kMaxK) {
-    return BadInput("k is ", request.k(), "; it must be from 0 to ", kMaxK);
-  }
+  if (!request.arm().empty() && request.placement().empty())
+    return BadInput("arm needs a placement");
+  SPARE_RETURN_IF_ERROR(CheckScoring(request));
+  SPARE_RETURN_IF_ERROR(CheckFilterAndCaps(request));
+  return CheckShopper(request);
+}
+
+absl::Status CheckLimits(const v1::Placement& placement) {
+  SPARE_RETURN_IF_ERROR(CheckScoring(placement));
+  SPARE_RETURN_IF_ERROR(CheckFilterAndCaps(placement));
+  return AtMost(kMaxRules, placement.pins().size(), "pins", "entries");
+}
+
+absl::Status CheckLimits(const v1::SearchItemsRequest& request) {
+  SPARE_RETURN_IF_ERROR(CheckReplyShape(request));
+  return AtMost(kMaxIdBytes, request.query().size(), "query", "bytes");
+}
+
+absl::Status CheckLimits(const v1::RecordRequest& request) {
   SPARE_RETURN_IF_ERROR(
-      CheckEach(request.filter().exclude_item_ids(), kMaxIds, "filter.exclude_item_ids", CheckId));
-  SPARE_RETURN_IF_ERROR(
-      CheckEach(request.filter().conditions(), kMaxRules, "filter.conditions", CheckCondition));
-  SPARE_RETURN_IF_ERROR(CheckEach(request.caps(), kMaxRules, "caps", [](const v1::Cap& cap) {
-    return cap.max_per_value() > 0 ? absl::OkStatus()
-                                   : BadInput(".max_per_value must be at least 1");
-  }));
-  return CheckCommon(request);
+      CheckLoggedId(request.session_id(), "session_id", IsNull(request.session_id())));
+  SPARE_RETURN_IF_ERROR(AtMost(kMaxIdBytes, request.user_id().size(), "user_id", "bytes"));
+  return CheckEach(request.events(), kMaxIds, "events", CheckRecorded);
 }
 
 absl::Status CheckLimits(const v1::BatchRecommendRequest& batch) {
@@ -129,7 +180,8 @@ absl::Status CheckLimits(const v1::BatchRecommendRequest& batch) {
 
 absl::Status CheckLimits(const v1::RankRequest& request) {
   SPARE_RETURN_IF_ERROR(CheckEach(request.item_ids(), kMaxIds, "item_ids", CheckId));
-  return CheckCommon(request);
+  SPARE_RETURN_IF_ERROR(CheckScoring(request));
+  return CheckShopper(request);
 }
 
 absl::Status CheckLimits(const v1::UpdateItemsRequest& request) {

@@ -3,6 +3,8 @@
 #include "absl/status/status.h"
 #include "absl/time/time.h"
 #include "spare/v1/catalog.pb.h"
+#include "spare/v1/events.pb.h"
+#include "spare/v1/placements.pb.h"
 #include "spare/v1/recommender.pb.h"
 
 namespace spare {
@@ -27,7 +29,12 @@ inline constexpr size_t kMaxReplyBytes = size_t{64} << 20;  // As protobuf, for 
 absl::Status CheckLimits(const v1::RecommendRequest& request);
 absl::Status CheckLimits(const v1::BatchRecommendRequest& batch);
 absl::Status CheckLimits(const v1::RankRequest& request);
+absl::Status CheckLimits(const v1::SearchItemsRequest& request);
 absl::Status CheckLimits(const v1::UpdateItemsRequest& request);
+absl::Status CheckLimits(const v1::RecordRequest& request);
+
+// Only for the fields that a request has too, and the number of pins.
+absl::Status CheckLimits(const v1::Placement& placement);
 
 // Gives InvalidArgument for a reply that would be at least this long, if that is past the limit.
 absl::Status CheckReplySize(size_t bytes);

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
-#include "absl/random/random.h"
+#include "core/random_id.h"
 #include "core/status.h"
+#include "core/text.h"
 #include "recommend/limits.h"
 #include "recommend/query.h"
 #include "recommend/recommender.h"
@@ -18,12 +19,6 @@ struct Pending {
   std::unique_ptr<Selection> selection;
   std::vector<const ItemSource*> sources;  // One for each selected item.
 };
-
-std::string NewRequestId() {
-  thread_local absl::InsecureBitGen random;
-  return absl::StrCat(absl::Hex(absl::Uniform<uint64_t>(random), absl::kZeroPad16),
-                      absl::Hex(absl::Uniform<uint64_t>(random), absl::kZeroPad16));
-}
 
 // The calls have one strategy and one version.
 void Select(std::span<Pending> group, Checkpoint checkpoint) {
@@ -65,7 +60,7 @@ void NameViewedVariants(Call& call) {
 absl::Status Conclude(const Pending& pending, Checkpoint checkpoint) {
   Call& call = *pending.call;
   Result& result = call.result;
-  result.request_id = NewRequestId();
+  result.request_id = RandomId();
   const Inventory& inventory = call.recommender->inventory();
   const auto items = pending.selection->Items();
   result.items.reserve(items.size());
@@ -81,6 +76,8 @@ absl::Status Conclude(const Pending& pending, Checkpoint checkpoint) {
     result.reasons.push_back(source.explain(*call.recommender, pending.selection->query(), item));
   }
   if (call.request.explain && !inventory.variants().empty()) NameViewedVariants(call);
+  if (!pending.selection->pins().empty())
+    PlacePins(pending.selection->pins(), call.request, inventory.variants(), result);
   return absl::OkStatus();
 }
 
@@ -95,6 +92,9 @@ void Answer(Calls calls, Checkpoint checkpoint) {
     if (!call->status.ok()) continue;
     absl::StatusOr<std::unique_ptr<Selection>> selection = StartSelection(*call, checkpoint);
     call->status = selection.status();
+    if (const Arm* arm = call->request.arm; arm != nullptr && !selection.ok())
+      call->status =
+          WithContext(call->status, "with the placement " + Quoted(arm->placement->name));
     if (selection.ok()) all.push_back({call, *std::move(selection)});
   }
   const auto group_of = [](const Pending& pending) {

@@ -89,25 +89,30 @@ std::vector<ItemIndex> SessionFor(const Call& call, const Shopper& shopper) {
   return session;
 }
 
-// Narrows `mask` to the list to rank, and returns those of its items that can be ranked.
-std::vector<ItemIndex> ReadList(Call& call, ItemMask& mask) {
+// Narrows the mask to the list to rank, and returns those of its items that can be ranked.
+std::vector<ItemIndex> ReadList(Call& call, Rules& rules) {
   const Inventory& inventory = call.recommender->inventory();
+  const Variants& variants = inventory.variants();
   const auto listed = std::make_shared<ItemSet>();
   std::vector<ItemIndex> items;
   absl::flat_hash_set<std::string_view> seen;
   for (const std::string_view id : call.request.item_ids) {
     if (!seen.insert(id).second) continue;
     const std::optional<ItemIndex> item = inventory.Find(id);
-    if (item && inventory.recommendable()->Contains(*item)) {
+    const bool is_offered = item && inventory.recommendable()->Contains(*item);
+    if (is_offered && rules.mask.Allows(variants.Representative(*item)) &&
+        (variants.ParentOf(*item) == kNoParent || rules.sets->choice.Allows(*item))) {
       items.push_back(*item);
-      listed->Add(inventory.variants().Representative(*item));
-    } else {
-      (item && !inventory.IsAvailable(*item) ? call.result.unavailable_ids
-                                             : call.result.unknown_ids)
-          .push_back(id);
+      listed->Add(variants.Representative(*item));
+      continue;
     }
+    // An item that is on sale, but that nothing describes, is unknown.
+    const bool is_barred =
+        is_offered || inventory.IsBlocked(id) ||
+        (item && (!inventory.IsAvailable(*item) || variants.grouped().Contains(*item)));
+    (is_barred ? call.result.unavailable_ids : call.result.unknown_ids).push_back(id);
   }
-  mask.Restrict(listed);
+  rules.mask.Restrict(listed);
   return items;
 }
 
@@ -130,19 +135,21 @@ absl::StatusOr<std::unique_ptr<Selection>> StartSelection(Call& call, Checkpoint
   if (!inventory.new_items().empty()) query.new_items = &inventory.new_items();
   std::vector<ItemIndex> listed;
   if (query.is_list) {
-    listed = ReadList(call, rules.mask);
+    listed = ReadList(call, rules);
     query.k = rules.mask.only()->count();
   } else if (!request.include_session_items) {
     std::vector<ItemIndex> own(shopper.session.size());
     std::ranges::transform(shopper.session, own.begin(), &ShopperEvent::item);
     rules.mask.Exclude(own);
   }
+  std::vector<Pin> pins = PinsOf(request, inventory, rules, listed);
+  if (!query.is_list) query.k += pins.size();  // In case the pinned items are among the best.
   KeepSubject(call, shopper);
   std::vector<ItemIndex> session = SessionFor(call, shopper);
   return std::make_unique<Selection>(
       std::move(query), std::move(session), std::move(shopper),
       [&inventory](ItemIndex item) { return inventory.ContentOf(item); }, std::move(rules),
-      std::move(listed));
+      std::move(listed), std::move(pins));
 }
 
 }  // namespace spare

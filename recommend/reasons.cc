@@ -72,4 +72,12 @@ Reason ExplainPopular(const Recommender& recommender, const Query& /*query*/, It
   return {recommender.inventory().IsNew(item) ? v1::REASON_NEW_PRODUCT : v1::REASON_POPULAR};
 }
 
+Reason ExplainTrending(const Recommender& recommender, const Query& query, ItemIndex item) {
+  const Ranking& live = recommender.live_trends();
+  return recommender.inventory().IsNew(item) &&
+                 std::ranges::find(live, item, &ScoredItem::item) != live.end()
+             ? Reason{v1::REASON_POPULAR}
+             : ExplainPopular(recommender, query, item);
+}
+
 }  // namespace spare

@@ -10,5 +10,6 @@ Reason ExplainNeighbour(const Recommender& recommender, const Query& query, Item
 Reason ExplainByModel(const Recommender& recommender, const Query& query, ItemIndex item);
 Reason ExplainByShop(const Recommender& recommender, const Query& query, ItemIndex item);
 Reason ExplainPopular(const Recommender& recommender, const Query& query, ItemIndex item);
+Reason ExplainTrending(const Recommender& recommender, const Query& query, ItemIndex item);
 
 }  // namespace spare

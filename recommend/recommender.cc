@@ -65,7 +65,28 @@ Recommender::Shared Recommender::With(CatalogSnapshot::Shared snapshot) const {
 Recommender::Shared Recommender::With(std::span<const ItemState> states) const {
   auto changed = std::make_shared<Recommender>(*this);
   changed->inventory_.Set(states);
+  changed->rule_cache_ = std::make_shared<RuleCache>();
   return changed;
+}
+
+Recommender::Shared Recommender::With(Placements::Shared placements) const {
+  auto changed = std::make_shared<Recommender>(*this);
+  changed->inventory_.Block(placements->blocked());
+  changed->placements_ = std::move(placements);
+  changed->rule_cache_ = std::make_shared<RuleCache>();
+  return changed;
+}
+
+Recommender::Shared Recommender::With(const Trends& trends) const {
+  auto changed = std::make_shared<Recommender>(*this);
+  changed->live_trends_ =
+      std::make_shared<Ranking>(CombineTrends(trends, trained_trends(), inventory_));
+  return changed;
+}
+
+const Ranking& Recommender::trained_trends() const {
+  const Artifacts& artifacts = version_->artifacts;
+  return artifacts.trending.empty() ? artifacts.popular : artifacts.trending;
 }
 
 absl::StatusOr<v1::BatchRecommendResponse> Recommender::BatchRecommend(
@@ -75,7 +96,7 @@ absl::StatusOr<v1::BatchRecommendResponse> Recommender::BatchRecommend(
   calls.reserve(batch.requests().size());
   std::vector<Call*> waiting;
   for (const v1::RecommendRequest& request : batch.requests()) {
-    waiting.push_back(&calls.emplace_back(Decode(request), this));
+    waiting.push_back(&calls.emplace_back(Decode(request, placements_.get()), this));
     if (waiting.size() == kBatchSize) Answer(std::exchange(waiting, {}));
   }
   Answer(waiting);
@@ -120,6 +141,13 @@ v1::GetModelResponse Recommender::Describe() const {
     own.set_fallback(FallbackOf(strategy, version_->artifacts));
   }
   if (inventory_.snapshot() != nullptr) info.set_catalog(inventory_.snapshot()->name);
+  if (placements_ == nullptr) return info;
+  for (const v1::Placement& placement : placements_->file().placements()) {
+    v1::PlacementInfo& own = *info.add_placements();
+    own.set_name(placement.name());
+    own.set_experiment(placement.experiment().name());
+    for (const v1::Placement& arm : placement.experiment().arms()) own.add_arms(arm.name());
+  }
   return info;
 }
 

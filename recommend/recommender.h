@@ -9,6 +9,8 @@
 #include "catalog/inventory.h"
 #include "models/model.h"
 #include "models/shop/shop_model.h"
+#include "recommend/live_trends.h"
+#include "recommend/placements.h"
 #include "recommend/rule_cache.h"
 #include "recommend/version.h"
 #include "spare/v1/recommender.pb.h"
@@ -39,11 +41,17 @@ class Recommender {
         return absl::OkStatus();
       });
 
-  // The same version, with another catalogue and no live state.
+  // The same version, with another catalogue, and no live state, placements or trends.
   Shared With(CatalogSnapshot::Shared snapshot) const;
 
   // The same version, with these items in these states. Each item may appear once.
   Shared With(std::span<const ItemState> states) const;
+
+  // The same, with these placements and their blocked items. They must not be null.
+  Shared With(Placements::Shared placements) const;
+
+  // The same, with these counted into STRATEGY_TRENDING in place of any earlier ones.
+  Shared With(const Trends& trends) const;
 
   // Decodes, answers and encodes, on this thread.
   absl::StatusOr<v1::BatchRecommendResponse> BatchRecommend(
@@ -59,7 +67,12 @@ class Recommender {
   const Model& model() const { return *model_; }
   const ShopModel& shop() const { return *shop_; }
   const Inventory& inventory() const { return inventory_; }
-  RuleCache& rule_cache() const { return rule_cache_; }
+  RuleCache& rule_cache() const { return *rule_cache_; }
+  const Placements::Shared& placements() const { return placements_; }  // Null if it has none.
+
+  // All trained items by what the log says of their trend, and those that live events have raised.
+  const Ranking& trained_trends() const;
+  const Ranking& live_trends() const { return *live_trends_; }
 
  private:
   Recommender(std::shared_ptr<const Version> version, std::shared_ptr<const Model> model,
@@ -71,7 +84,11 @@ class Recommender {
   std::shared_ptr<const ShopModel> shop_;
   Device device_;
   Inventory inventory_;
-  mutable RuleCache rule_cache_;
+  Placements::Shared placements_;
+  std::shared_ptr<const Ranking> live_trends_ = std::make_shared<Ranking>();
+
+  // Copies share it for as long as they have the same items and placements.
+  std::shared_ptr<RuleCache> rule_cache_ = std::make_shared<RuleCache>();
 };
 
 }  // namespace spare

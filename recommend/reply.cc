@@ -59,6 +59,10 @@ void EncodeItem(const Call& call, size_t place, v1::RecommendedItem& reply) {
 void EncodeRest(const Call& call, auto& reply) {
   reply.set_model_version(call.recommender->name());
   reply.set_request_id(call.result.request_id);
+  if (call.request.is_in_experiment) {
+    reply.set_experiment(call.request.arm->placement->experiment);
+    reply.set_arm(call.request.arm->name);
+  }
   for (const std::string_view id : call.result.unknown_session_ids) reply.add_unknown_item_ids(id);
 }
 

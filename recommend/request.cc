@@ -7,6 +7,7 @@
 #include "core/status.h"
 #include "core/timestamps.h"
 #include "recommend/limits.h"
+#include "recommend/placements.h"
 
 namespace spare {
 namespace {
@@ -25,8 +26,7 @@ std::vector<Request::Event> EventsOf(const google::protobuf::RepeatedPtrField<v1
   std::vector<Request::Event> events;
   events.reserve(messages.size());
   for (const v1::Event& message : messages) {
-    events.push_back({message.item_id(),
-                      static_cast<EventType>(std::max<int>(message.type(), 1) - 1),
+    events.push_back({message.item_id(), TypeOf(message),
                       static_cast<float>(std::min(message.quantity(), 1e9))});
   }
   const auto first = std::ranges::find_if(messages, &v1::Event::has_time);
@@ -45,34 +45,22 @@ std::vector<Request::Event> EventsOf(const google::protobuf::RepeatedPtrField<v1
   return events;
 }
 
-// The fields that both messages have.
+// The fields that all three messages have.
 Request Start(Request::Task task, const auto& message) {
   Request request = {.task = task,
+                     .strategy = message.strategy(),
+                     .revenue_weight = static_cast<float>(message.revenue_weight()),
                      .return_attributes = TextsOf(message.return_attributes()),
                      .explain = message.explain(),
-                     .routing_key = message.routing_key(),
                      .model_version = message.model_version()};
-  if (message.strategy() != v1::STRATEGY_UNSPECIFIED) request.strategy = message.strategy();
-  request.revenue_weight = static_cast<float>(message.revenue_weight());
-  std::optional<absl::Time> newest;
-  for (const v1::Event& event : message.session().events()) {
-    if (event.has_time()) newest = std::max(newest, std::optional(ToTime(event.time())));
-  }
-  if (message.has_time()) newest = ToTime(message.time());
-  const absl::Time now = newest ? *newest : absl::Now();
-  request.session = EventsOf(message.session().events(), now);
-  request.history = EventsOf(message.history(), now);
   for (const v1::Boost& boost : message.boosts())
     request.boosts.push_back({ConditionOf(boost.condition()), boost.factor()});
   return request;
 }
 
-}  // namespace
-
-absl::StatusOr<Request> Decode(const v1::RecommendRequest& message) {
-  SPARE_RETURN_IF_ERROR(CheckLimits(message));
+Request StartChoosing(const auto& message) {
   Request request = Start(Request::Task::kRecommend, message);
-  request.k = message.k() == 0 ? kDefaultK : message.k();
+  request.k = message.k();
   request.include_session_items = message.include_session_items();
   request.excluded_ids = TextsOf(message.filter().exclude_item_ids());
   for (const v1::Condition& condition : message.filter().conditions())
@@ -82,11 +70,47 @@ absl::StatusOr<Request> Decode(const v1::RecommendRequest& message) {
   return request;
 }
 
-absl::StatusOr<Request> Decode(const v1::RankRequest& message) {
+// Adds the shopper, the placement and the defaults.
+absl::Status Complete(const auto& message, const Placements* placements, std::string_view arm,
+                      Request& request) {
+  request.time = message.has_time() ? ToTime(message.time()) : absl::Now();
+  std::optional<absl::Time> newest;
+  for (const v1::Event& event : message.session().events()) {
+    if (event.has_time()) newest = std::max(newest, std::optional(ToTime(event.time())));
+  }
+  const absl::Time now = newest && !message.has_time() ? *newest : request.time;
+  request.session = EventsOf(message.session().events(), now);
+  request.history = EventsOf(message.history(), now);
+  request.routing_key = message.routing_key();
+  if (!message.placement().empty())
+    SPARE_RETURN_IF_ERROR(ApplyPlacement(placements, message.placement(), arm, request));
+  if (request.strategy == v1::STRATEGY_UNSPECIFIED) request.strategy = v1::STRATEGY_NEXT;
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+EventType TypeOf(const v1::Event& event) {
+  return static_cast<EventType>(std::max<int>(event.type(), 1) - 1);
+}
+
+absl::StatusOr<Request> Decode(const v1::RecommendRequest& message, const Placements* placements) {
+  SPARE_RETURN_IF_ERROR(CheckLimits(message));
+  Request request = StartChoosing(message);
+  request.is_preview = message.preview() || !message.arm().empty();
+  SPARE_RETURN_IF_ERROR(Complete(message, placements, message.arm(), request));
+  if (request.k == 0) request.k = kDefaultK;
+  return request;
+}
+
+absl::StatusOr<Request> Decode(const v1::RankRequest& message, const Placements* placements) {
   SPARE_RETURN_IF_ERROR(CheckLimits(message));
   Request request = Start(Request::Task::kRank, message);
   request.item_ids = TextsOf(message.item_ids());
+  SPARE_RETURN_IF_ERROR(Complete(message, placements, "", request));
   return request;
 }
+
+Request Decode(const v1::Placement& message) { return StartChoosing(message); }
 
 }  // namespace spare

@@ -7,9 +7,13 @@
 
 #include "absl/status/statusor.h"
 #include "core/sessions.h"
+#include "spare/v1/placements.pb.h"
 #include "spare/v1/recommender.pb.h"
 
 namespace spare {
+
+struct Arm;
+class Placements;
 
 using Texts = std::vector<std::string_view>;
 
@@ -51,20 +55,35 @@ struct Request {
   std::string_view routing_key;
   std::string_view model_version;
 
+  const Arm* arm = nullptr;  // Of its placement. The stored rules follow the request's own.
+  bool is_in_experiment = false;
+  bool is_preview = false;
+  absl::Time time;  // For pins: the request's own, or else now.
+
+  // For kRank these come only from a placement.
+  Texts excluded_ids;
+  std::vector<Condition> conditions;
+
   // For kRecommend.
   size_t k = 0;
   bool include_session_items = false;
-  Texts excluded_ids;
-  std::vector<Condition> conditions;
   std::vector<Cap> caps;
 
   // For kRank.
   Texts item_ids;
 };
 
+EventType TypeOf(const v1::Event& event);
+
 // Each gives InvalidArgument, naming the field, for a message that is past a limit or wrong
-// whatever the items are.
-absl::StatusOr<Request> Decode(const v1::RecommendRequest& message);
-absl::StatusOr<Request> Decode(const v1::RankRequest& message);
+// whatever the items are, and NotFound for a placement that `placements` lacks. Those too must
+// outlive the request.
+absl::StatusOr<Request> Decode(const v1::RecommendRequest& message,
+                               const Placements* placements = nullptr);
+absl::StatusOr<Request> Decode(const v1::RankRequest& message,
+                               const Placements* placements = nullptr);
+
+// For a placement that is within the limits. What it leaves unset stays zero.
+Request Decode(const v1::Placement& message);
 
 }  // namespace spare

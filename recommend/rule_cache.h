@@ -25,12 +25,6 @@ struct RuleSets {
 // shop's pages ask with the same rules again and again. Safe to call from several threads.
 class RuleCache {
  public:
-  RuleCache() = default;
-
-  // A copy is for another inventory, and so is empty.
-  RuleCache(const RuleCache& /*other*/) {}
-  RuleCache& operator=(const RuleCache&) = delete;
-
   // Null if there are none.
   std::shared_ptr<const RuleSets> Find(const std::string& key) const {
     const std::scoped_lock lock(mutex_);

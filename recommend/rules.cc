@@ -6,6 +6,7 @@
 
 #include "core/status.h"
 #include "core/text.h"
+#include "recommend/placements.h"
 
 namespace spare {
 namespace {
@@ -80,15 +81,24 @@ void AppendKey(const Request::Condition& condition, std::string& key) {
 }
 
 // Tells the request's conditions and boosts from all others. It is empty if they need no cache, or
-// would take too much of one.
+// would take too much of one. An arm stands for its stored rules, however many they are.
 std::string KeyOf(const Request& request, const Inventory& inventory) {
   constexpr size_t kMostRules = 4;
   constexpr size_t kMostBytes = 4096;
-  const size_t count = request.conditions.size() + request.boosts.size();
-  if (count == 0 || count > kMostRules) return "";
+  std::span conditions = request.conditions;
+  std::span boosts = request.boosts;
+  if (conditions.empty() && boosts.empty()) return "";
   std::string key = BoostsProducts(request, inventory) ? "+" : "=";
-  for (const Request::Condition& condition : request.conditions) AppendKey(condition, key);
-  for (const auto& [condition, factor] : request.boosts) {
+  if (request.arm != nullptr) {
+    absl::StrAppend(&key, "@", std::bit_cast<uintptr_t>(request.arm), "@");
+    conditions = conditions.first(conditions.size() - request.arm->request.conditions.size());
+    boosts = boosts.first(boosts.size() - request.arm->request.boosts.size());
+  }
+  if (!(conditions.empty() && boosts.empty()) &&
+      conditions.size() + request.boosts.size() > kMostRules)
+    return "";
+  for (const Request::Condition& condition : conditions) AppendKey(condition, key);
+  for (const auto& [condition, factor] : boosts) {
     absl::StrAppend(&key, "*", std::bit_cast<uint64_t>(factor), "*");
     AppendKey(condition, key);
   }

@@ -9,11 +9,13 @@
 namespace spare {
 
 Selection::Selection(Query query, std::vector<ItemIndex> session, Shopper shopper,
-                     AttributesOfItem attributes_of, Rules rules, std::vector<ItemIndex> listed)
+                     AttributesOfItem attributes_of, Rules rules, std::vector<ItemIndex> listed,
+                     std::vector<Pin> pins)
     : session_(std::move(session)),
       shopper_(std::move(shopper)),
       attributes_of_(std::move(attributes_of)),
       listed_(std::move(listed)),
+      pins_(std::move(pins)),
       sets_(std::move(rules.sets)),
       prices_(rules.prices),
       revenue_weight_(rules.revenue_weight),

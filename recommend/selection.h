@@ -6,6 +6,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "models/model.h"
+#include "recommend/pins.h"
 #include "recommend/rules.h"
 
 namespace spare {
@@ -16,12 +17,14 @@ class Selection {
   // It completes `query` with the session, the shopper and the rules, which it keeps. `listed` are
   // the items of a list to rank.
   Selection(Query query, std::vector<ItemIndex> session, Shopper shopper,
-            AttributesOfItem attributes_of, Rules rules, std::vector<ItemIndex> listed);
+            AttributesOfItem attributes_of, Rules rules, std::vector<ItemIndex> listed,
+            std::vector<Pin> pins);
   Selection(const Selection&) = delete;
 
   bool full() const { return ranking_.size() == k_; }
   const Ranking& ranking() const { return ranking_; }  // Of representatives.
   const Query& query() const { return query_; }
+  std::span<const Pin> pins() const { return pins_; }
 
   // The items to reply with, best first, each with its product's place in ranking().
   std::vector<std::pair<ScoredItem, size_t>> Items() const;
@@ -48,6 +51,7 @@ class Selection {
   Shopper shopper_;
   AttributesOfItem attributes_of_;
   std::vector<ItemIndex> listed_;
+  std::vector<Pin> pins_;
   std::shared_ptr<const RuleSets> sets_;
   const VariantChoice& choice_ = sets_->choice;
   const AttributeColumn* prices_;

@@ -97,9 +97,14 @@ absl::StatusOr<Ranking> Popular(const Recommender& recommender, const Query& que
 }
 
 absl::StatusOr<Ranking> Trending(const Recommender& recommender, const Query& query) {
-  const Artifacts& artifacts = recommender.version().artifacts;
-  return Commonest(artifacts.trending.empty() ? artifacts.popular : artifacts.trending,
-                   recommender.inventory(), query);
+  Ranking ranking = BestAllowed(recommender.live_trends(), query.k, query.mask, query.boosts);
+  absl::flat_hash_set<ItemIndex> live;
+  for (const ScoredItem& scored : ranking) live.insert(scored.item);
+  std::ranges::copy_if(Commonest(recommender.trained_trends(), recommender.inventory(), query),
+                       std::back_inserter(ranking),
+                       [&](const ScoredItem& scored) { return !live.contains(scored.item); });
+  KeepBest(query.k, ranking);
+  return ranking;
 }
 
 absl::StatusOr<Ranking> Similar(const Recommender& recommender, const Query& query) {
@@ -128,6 +133,6 @@ const ItemSource kTogetherSource = {FillEach<FromShop<Objective::kBoughtTogether
 const ItemSource kBuyAgainSource = {FillEach<FromShop<Objective::kBuyAgain>>, ExplainByShop,
                                     v1::SOURCE_MODEL};
 const ItemSource kPopularSource = {FillEach<Popular>, ExplainPopular, v1::SOURCE_POPULAR};
-const ItemSource kTrendingSource = {FillEach<Trending>, ExplainPopular, v1::SOURCE_POPULAR};
+const ItemSource kTrendingSource = {FillEach<Trending>, ExplainTrending, v1::SOURCE_POPULAR};
 
 }  // namespace spare

@@ -31,6 +31,8 @@ class VariantChoice {
   const std::vector<std::pair<Match, float>>& boosts() const { return boosts_; }
   float Boosted(ScoredItem scored) const;
 
+  bool Allows(ItemIndex variant) const;
+
   // The allowed variant with the highest boost, and of equals the first. An item without variants
   // shows itself.
   ItemIndex Shown(ItemIndex representative) const;
@@ -43,7 +45,6 @@ class VariantChoice {
 
  private:
   bool Passes(ItemIndex item, const Match& match) const;
-  bool Allows(ItemIndex variant) const;
 
   // The representatives of the products with an item that passes all of `matches`. If a parent
   // cannot speak for its variants, or is `doubtful`, that must be a variant that `counts`.

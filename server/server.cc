@@ -36,10 +36,12 @@ absl::StatusOr<std::string> Bind(std::string_view flag, const std::string& addre
 absl::StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& options) {
   std::unique_ptr<Server> server(new Server);
   SPARE_RETURN_IF_ERROR(server->Prepare(options));
+  SPARE_RETURN_IF_ERROR(server->OpenLogs(options));
   SPARE_RETURN_IF_ERROR(server->Load(options));
   SPARE_RETURN_IF_ERROR(server->Listen(options));
   server->reloader_->Watch();
   server->follower_->Watch();
+  server->placement_follower_->Watch(options.poll_interval);
   return server;
 }
 
@@ -49,6 +51,7 @@ Server::~Server() {
   for (Listener* listener : {http_.get(), grpc_.get()}) {
     if (listener != nullptr) listener->StopBy(deadline);
   }
+  placement_follower_.reset();
   follower_.reset();
   reloader_.reset();
   grpc_.reset();
@@ -75,10 +78,6 @@ absl::Status Server::Prepare(const ServerOptions& options) {
   if (options.tls != TlsFiles()) {
     SPARE_ASSIGN_OR_RETURN(certificates_, Certificates::Open(options.tls, options.log));
   }
-  if (!options.impression_log.empty()) {
-    SPARE_ASSIGN_OR_RETURN(impression_log_, ImpressionLog::Open(options.impression_log,
-                                                                options.log_sessions, metrics_));
-  }
   if (!options.otlp_endpoint.empty())
     tracer_ = std::make_unique<Tracer>(options.otlp_endpoint, options.trace_share, options.log);
   SPARE_ASSIGN_OR_RETURN(
@@ -92,7 +91,30 @@ absl::Status Server::Prepare(const ServerOptions& options) {
   return follower_->Start();
 }
 
+absl::Status Server::OpenLogs(const ServerOptions& options) {
+  const auto open = [&](const std::string& location, const char* name) {
+    auto log =
+        RollingLog::Open({location, options.spool, options.log, [this, name](absl::Duration delay) {
+                            metrics_.SetUploadDelay(name, delay);
+                          }});
+    return log.ok() ? std::move(log) : WithContext(log.status(), absl::StrCat("--", name, "-log"));
+  };
+  if (!options.impression_log.empty()) {
+    SPARE_ASSIGN_OR_RETURN(auto log, open(options.impression_log, "shown"));
+    impression_log_ =
+        std::make_unique<ImpressionLog>(std::move(log), options.log_sessions, metrics_);
+  }
+  if (!options.event_log.empty()) {
+    SPARE_ASSIGN_OR_RETURN(auto log, open(options.event_log, "event"));
+    recorder_ = std::make_unique<EventRecorder>(std::move(log), *deployment_, metrics_);
+  }
+  return absl::OkStatus();
+}
+
 absl::Status Server::Load(const ServerOptions& options) {
+  placement_follower_ = std::make_unique<PlacementFollower>(
+      Store(options.store, /*keep_copies=*/true), *deployment_, options.log,
+      std::bind_front(&Metrics::SetPlacements, &metrics_));
   const auto on_poll = [this](const Serving& serving, bool is_up_to_date) {
     metrics_.SetServing(serving, is_up_to_date);
     UpdateHealth();
@@ -104,6 +126,7 @@ absl::Status Server::Load(const ServerOptions& options) {
   SPARE_RETURN_IF_ERROR(reloader_->LoadFirst());
   // Loading may have taken minutes.
   SPARE_RETURN_IF_ERROR(follower_->Start());
+  SPARE_RETURN_IF_ERROR(placement_follower_->Start());
 
   const auto warm_up = [this] {
     const absl::Time start = absl::Now();
@@ -129,8 +152,8 @@ absl::Status Server::Load(const ServerOptions& options) {
                        .observe = observe,
                        .quick = absl::Microseconds(options.device == Device::kCpu ? 1000 : 0)});
   api_ = std::make_unique<Api>(Api::Parts{deployment_.get(), batcher_.get(), &metrics_,
-                                          tracer_.get(), impression_log_.get()},
-                               options.admin_token);
+                                          tracer_.get(), impression_log_.get(), recorder_.get()},
+                               options.admin_token, options.events_token);
   return absl::OkStatus();
 }
 

@@ -7,6 +7,7 @@
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "search/device.h"
+#include "server/runtime/placement_follower.h"
 #include "server/runtime/reloader.h"
 #include "server/runtime/state_follower.h"
 #include "server/transport/listener.h"
@@ -35,6 +36,10 @@ struct ServerOptions {
   std::string admin_token;
   StateOptions state;
   TlsFiles tls;
+
+  std::string event_log;  // It needs the token.
+  std::string events_token;
+  std::string spool;  // As in RollingLog::Options.
 
   Log log = [](auto&) {};
   std::string impression_log;
@@ -71,6 +76,7 @@ class Server {
 
   void UpdateHealth();
   absl::Status Prepare(const ServerOptions& options);
+  absl::Status OpenLogs(const ServerOptions& options);
   absl::Status Load(const ServerOptions& options);
   absl::Status Listen(const ServerOptions& options);
 
@@ -81,6 +87,7 @@ class Server {
   std::unique_ptr<Tracer> tracer_;
   std::unique_ptr<ImpressionLog> impression_log_;
   std::unique_ptr<Deployment> deployment_;
+  std::unique_ptr<EventRecorder> recorder_;
   std::unique_ptr<Api> api_;
   std::unique_ptr<Batcher> batcher_;
   std::unique_ptr<Listener> health_;
@@ -88,6 +95,7 @@ class Server {
   std::unique_ptr<Listener> http_;
   std::unique_ptr<Reloader> reloader_;
   std::unique_ptr<StateFollower> follower_;
+  std::unique_ptr<PlacementFollower> placement_follower_;
 };
 
 }  // namespace spare

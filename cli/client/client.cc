@@ -7,6 +7,7 @@
 #include "grpcpp/create_channel.h"
 #include "grpcpp/security/credentials.h"
 #include "spare/v1/catalog.grpc.pb.h"
+#include "spare/v1/events.grpc.pb.h"
 #include "spare/v1/recommender.grpc.pb.h"
 
 namespace spare {
@@ -14,7 +15,7 @@ namespace spare {
 class Client::Connection {
  public:
   Connection(const std::string& address, const ClientOptions& options)
-      : address_(address), token_(options.admin_token) {
+      : address_(address), token_(options.token) {
     grpc::ChannelArguments arguments;
     arguments.SetMaxReceiveMessageSize(-1);
     arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
@@ -24,6 +25,7 @@ class Client::Connection {
     const auto channel = grpc::CreateCustomChannel(address, credentials, arguments);
     recommender = v1::Recommender::NewStub(channel);
     catalog = v1::Catalog::NewStub(channel);
+    events = v1::Events::NewStub(channel);
   }
 
   template <typename Stub, typename Request, typename Response>
@@ -33,13 +35,10 @@ class Client::Connection {
     grpc::ClientContext context;
     context.set_deadline(std::chrono::system_clock::now() + std::chrono::seconds(60));
     Response response;
-    grpc::Status status;
-    if constexpr (std::is_same_v<Stub, v1::Catalog::Stub>) {
+    if (!std::is_same_v<Stub, v1::Recommender::Stub>)
       context.AddMetadata("authorization", "Bearer " + token_);
-      status = (catalog.get()->*method)(&context, request, &response);
-    } else {
-      status = (recommender.get()->*method)(&context, request, &response);
-    }
+    Stub* const stub = std::get<Stub*>(std::tuple(recommender.get(), catalog.get(), events.get()));
+    const grpc::Status status = (stub->*method)(&context, request, &response);
     if (status.ok()) return response;
     return absl::Status(static_cast<absl::StatusCode>(status.error_code()),
                         Printable(absl::StrCat("server ", address_, ": ", status.error_message())));
@@ -47,6 +46,7 @@ class Client::Connection {
 
   std::unique_ptr<v1::Recommender::Stub> recommender;
   std::unique_ptr<v1::Catalog::Stub> catalog;
+  std::unique_ptr<v1::Events::Stub> events;
 
  private:
   std::string address_;
@@ -83,6 +83,10 @@ absl::Status Client::UpdateItems(const v1::UpdateItemsRequest& request) const {
 
 absl::StatusOr<v1::ListItemsResponse> Client::ListItems(const v1::ListItemsRequest& request) const {
   return connection_->Call(&v1::Catalog::Stub::ListItems, request);
+}
+
+absl::Status Client::Record(const v1::RecordRequest& request) const {
+  return connection_->Call(&v1::Events::Stub::Record, request).status();
 }
 
 void Client::StartRecommend(const v1::RecommendRequest& request, absl::Time deadline,

@@ -7,12 +7,13 @@
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "spare/v1/catalog.pb.h"
+#include "spare/v1/events.pb.h"
 #include "spare/v1/recommender.pb.h"
 
 namespace spare {
 
 struct ClientOptions {
-  std::string admin_token;
+  std::string token;  // For the Catalog or the Events service.
 
   // The texts are PEM. Without `ca`, the system's authorities are trusted.
   bool tls = false;
@@ -35,6 +36,7 @@ class Client {
   absl::StatusOr<v1::GetModelResponse> GetModel(const std::string& version = "") const;
   absl::Status UpdateItems(const v1::UpdateItemsRequest& request) const;
   absl::StatusOr<v1::ListItemsResponse> ListItems(const v1::ListItemsRequest& request) const;
+  absl::Status Record(const v1::RecordRequest& request) const;
 
   // Returns at once, and runs `done` on another thread. `request` and this must last until then.
   void StartRecommend(const v1::RecommendRequest& request, absl::Time deadline,

@@ -5,26 +5,37 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_format.h"
 #include "cli/client/client.h"
+#include "cli/client/simulated_visits.h"
 #include "cli/commands/command.h"
 #include "cli/commands/stop_signal.h"
 #include "cli/flags/shared_flags.h"
+#include "cli/output/outcome_summary.h"
 #include "cli/output/output.h"
 #include "cli/output/progress.h"
+#include "core/random_id.h"
 #include "core/status.h"
 #include "data/feeds/log_items.h"
 #include "data/generated_shop.h"
 #include "eval/presentation.h"
 #include "models/registry.h"
-#include "nlohmann/json.hpp"
+#include "recommend/placement_store.h"
+#include "report/rendering.h"
 #include "server/server.h"
 #include "trainer/job.h"
 
 namespace spare {
 namespace {
 
-constexpr char kPage[] =
-#include "cli/commands/demo_page.html.inc"
-    ;
+constexpr size_t kLearnedSessions = 12000;
+constexpr size_t kLaterVisits = 5000;
+
+constexpr char kPlacements[] = R"({"placements": [
+  {"name": "product", "k": 8, "experiment": {"name": "product-1", "arms": [
+    {"name": "best sellers", "share": 50, "strategy": "STRATEGY_TRENDING"},
+    {"name": "spare", "share": 50}]}},
+  {"name": "cart", "k": 4, "strategy": "STRATEGY_BOUGHT_TOGETHER",
+   "caps": [{"attribute": "brand", "max_per_value": 2}],
+   "pins": [{"item_id": "P1099", "position": 2}]}]})";
 
 // One page of the shop, for a shopper who has done one thing with each of some products.
 struct Scene {
@@ -58,15 +69,14 @@ std::vector<Scene> Scenes() {
 class Demo : public Command {
  public:
   std::vector<Flag> Flags() override {
-    return {
-        {"--once", &once_, "Stop after the examples, and use free ports meanwhile"},
-        {"--listen", &addresses_.listen, "HOST:PORT for gRPC"},
-        {"--http", &addresses_.http, "HOST:PORT for HTTP, with a page to click through the shop"},
-        {"--metrics", &addresses_.metrics, "HOST:PORT for Prometheus"},
-        {"--admin-token-file", &token_file_,
-         "Turns live item updates on, for callers with the token in this file"},
-        ThreadsFlag(options_.threads),
-        DeviceFlag(device_)};
+    return {{"--once", &once_, "Stop after the report, and use free ports meanwhile"},
+            {"--listen", &addresses_.listen, "HOST:PORT for gRPC"},
+            {"--http", &addresses_.http, "HOST:PORT for HTTP, with the console and the report"},
+            {"--metrics", &addresses_.metrics, "HOST:PORT for Prometheus"},
+            {"--admin-token-file", &token_file_,
+             "Turns live item updates on, for callers with the token in this file"},
+            ThreadsFlag(options_.threads),
+            DeviceFlag(device_)};
   }
 
   absl::Status Run() override {
@@ -74,7 +84,7 @@ class Demo : public Command {
     if (!token_file_.empty()) {
       SPARE_ASSIGN_OR_RETURN(options_.admin_token, ReadToken(token_file_));
     }
-    shop_ = GenerateShop({.sells = true});
+    shop_ = GenerateShop({.sessions = kLearnedSessions, .sells = true});
     UseSnapshot(std::make_shared<CatalogSnapshot>(GenerateCatalog(shop_)), shop_);
     std::cout << absl::StreamFormat(
                      "This shop and its shoppers are generated: %d products, %d sessions.\n\n",
@@ -92,20 +102,23 @@ class Demo : public Command {
     SPARE_RETURN_IF_ERROR(Train());
 
     CatchStopSignals();
-    options_.addresses = once_ ? Addresses{"127.0.0.1:0", "127.0.0.1:0"} : addresses_;
-    options_.http.pages = {{"/", {"text/html; charset=utf-8", kPage}},
-                           {"/products.json", {"application/json", Products().dump()}}};
-    SPARE_ASSIGN_OR_RETURN(const auto server, Server::Start(options_));
-    const Client client(server->addresses().listen);
-    for (const Scene& scene : Scenes()) SPARE_RETURN_IF_ERROR(Show(client, scene));
+    SPARE_RETURN_IF_ERROR(RunExperiment());
+    SPARE_ASSIGN_OR_RETURN(const std::string report, Report());
 
+    std::unique_ptr<Server> server;
+    if (once_) {
+      std::cout << "\nWithout --once it keeps serving, with a console and that report as a page, "
+                   "and you can try:\n\n";
+    } else {
+      options_.addresses = addresses_;
+      options_.http.pages = {{"/report", {"text/html; charset=utf-8", report}}};
+      SPARE_ASSIGN_OR_RETURN(server, Server::Start(options_));
+      std::cout << absl::StreamFormat(
+          "\nServing until Ctrl-C, with metrics at http://%1$s/metrics.\nRead the report at "
+          "http://%2$s/report, click through the shop at http://%2$s/ or try:\n\n",
+          server->addresses().metrics, server->addresses().http);
+    }
     std::cout
-        << (once_ ? "\nWithout --once it keeps serving, with a page to click through the shop, and "
-                    "you can try:\n\n"
-                  : absl::StrFormat(
-                        "\nServing until Ctrl-C, with metrics at http://%s/metrics.\nClick through "
-                        "the shop at http://%s/ or try:\n\n",
-                        server->addresses().metrics, server->addresses().http))
         << absl::StreamFormat(
                R"(grpcurl -plaintext -d '{"session": {"events": [{"item_id": "%s"}]}, "k": 3, )"
                R"("return_attributes": ["name"]}' %s spare.v1.Recommender/Recommend)"
@@ -130,22 +143,41 @@ class Demo : public Command {
     return absl::OkStatus();
   }
 
-  Json Products() const {
-    Json products;
-    for (ItemIndex item = 0; item < shop_.catalog.size(); ++item) {
-      Json product = {{"id", shop_.catalog.id(item)}};
-      for (const auto& [name, values] : shop_.catalog.attributes()) product[name] = values[item];
-      products.push_back(product);
-    }
-    const CatalogSnapshot& snapshot = *shop_.snapshot;
-    for (ItemIndex row = 0; row < snapshot.items.size(); ++row) {
-      if (snapshot.ParentOf(row) == kNoParent) continue;
-      products[snapshot.ParentOf(row)]["variants"].push_back(
-          {{"id", snapshot.items.id(row)},
-           {"size", snapshot.items.FindAttribute("size")->values[row]},
-           {"available", !snapshot.items.unavailable().Contains(row)}});
-    }
-    return products;
+  // Shows the scenes first, before any visit has changed what is trending.
+  absl::Status RunExperiment() const {
+    SPARE_ASSIGN_OR_RETURN(const Placements::Shared placements, Placements::Parse(kPlacements));
+    SPARE_RETURN_IF_ERROR(
+        WritePlacements(Store(options_.store).ForPlacements(), *placements).status());
+    ServerOptions options = options_;
+    options.addresses = {"127.0.0.1:0", "127.0.0.1:0"};
+    options.impression_log = options_.store + "/shown/";
+    options.event_log = options_.store + "/events/";
+    options.events_token = RandomId();
+    SPARE_ASSIGN_OR_RETURN(const auto server, Server::Start(options));
+    const Client client(server->addresses().listen, {.token = options.events_token});
+    for (const Scene& scene : Scenes()) SPARE_RETURN_IF_ERROR(Show(client, scene));
+
+    std::cout << "\nNow " << kLaterVisits
+              << " more visitors open a product page, where an experiment shows half of them the "
+                 "best sellers.\n"
+              << "They are simulated: one who sees nothing of interest leaves half of the time. "
+                 "The server records what they do.\n\n"
+              << std::flush;
+    const EventLog later =
+        GenerateShop({.sessions = kLearnedSessions + kLaterVisits, .sells = true});
+    return SimulateVisits(client, later, kLearnedSessions, "product");
+  }
+
+  // Prints it, and returns it as a page.
+  absl::StatusOr<std::string> Report() const {
+    EventLog log;
+    SPARE_ASSIGN_OR_RETURN(const VisitorEvents events,
+                           VisitorEvents::Read(std::array{options_.store + "/events"}, {}, log));
+    SPARE_ASSIGN_OR_RETURN(const Outcomes outcomes,
+                           JoinImpressions(std::array{options_.store + "/shown"}, events, log,
+                                           VisitorEvents::kSession));
+    PrintOutcomes(outcomes);
+    return RenderPage(outcomes);
   }
 
   absl::Status Show(const Client& client, const Scene& scene) const {

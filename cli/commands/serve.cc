@@ -1,5 +1,6 @@
 #include <sched.h>
 
+#include <filesystem>
 #include <mutex>
 
 #include "absl/strings/str_format.h"
@@ -31,7 +32,8 @@ class Serve : public Command {
         {
             StoreFlag(options_.store),
             {"--listen", &options_.addresses.listen, "HOST:PORT for gRPC"},
-            {"--http", &options_.addresses.http, "HOST:PORT for the same calls as HTTP and JSON"},
+            {"--http", &options_.addresses.http,
+             "HOST:PORT for the same calls as HTTP and JSON, and the console"},
             {"--health", &options_.addresses.health,
              "HOST:PORT for gRPC health checks alone, without TLS"},
             {"--metrics", &options_.addresses.metrics, "HOST:PORT for Prometheus"},
@@ -76,8 +78,13 @@ class Serve : public Command {
              .help = "Answer 429 to an HTTP call that would wait longer in the queue",
              .min = 1},
             {"--shown-log", &options_.impression_log,
-             "Append each reply's id, version and items to this file"},
+             "Log each reply's id, version and items to this file, folder/ or s3://BUCKET/PREFIX"},
             {"--log-sessions", &options_.log_sessions, "And its session"},
+            {"--event-log", &options_.event_log,
+             "Turns Events.Record on: the folder, file or s3://BUCKET/PREFIX to write"},
+            {"--events-token-file", &events_token_file_, "Holds the token for Events.Record"},
+            {"--spool", &options_.spool,
+             "Where logs wait for their bucket; by default, in XDG_CACHE_HOME"},
             {"--otlp-endpoint", &options_.otlp_endpoint, "Send traces to this OTLP/HTTP URL"},
             {.names = "--trace-share",
              .value = &options_.trace_share,
@@ -94,6 +101,7 @@ class Serve : public Command {
     if (!token_file_.empty()) {
       SPARE_ASSIGN_OR_RETURN(options_.admin_token, ReadToken(token_file_));
     }
+    SPARE_RETURN_IF_ERROR(SetUpEvents());
     options_.poll_interval = std::max(absl::Seconds(poll_seconds_), absl::Milliseconds(10));
     options_.connection_age = absl::Seconds(connection_seconds_);
     options_.http.idle_timeout = absl::Seconds(http_idle_seconds_);
@@ -114,6 +122,26 @@ class Serve : public Command {
   }
 
  private:
+  absl::Status SetUpEvents() {
+    std::string& log = options_.event_log;
+    if (log.empty() != events_token_file_.empty())
+      return BadInput("--event-log and --events-token-file need each other");
+    if (log.empty()) return absl::OkStatus();
+    // A name such as "events" is meant as a folder.
+    const std::filesystem::path path = log;
+    if (std::error_code ignored; !path.has_extension() && !std::filesystem::exists(path, ignored))
+      log += "/";
+    const auto as_folder = [](const std::string& text) {
+      return (std::filesystem::path(text) / "").lexically_normal().string();
+    };
+    const std::string events = as_folder(log);
+    const std::string shown = as_folder(options_.impression_log);
+    if (!shown.empty() && (events.starts_with(shown) || shown.starts_with(events)))
+      return BadInput("--event-log and --shown-log must lie apart, since each is read as a whole");
+    SPARE_ASSIGN_OR_RETURN(options_.events_token, ReadToken(events_token_file_));
+    return absl::OkStatus();
+  }
+
   void Announce(const Server& server) const {
     const auto& [listen, metrics, http, health] = server.addresses();
     const Recommender::Shared current = server.deployed()->current;
@@ -137,6 +165,7 @@ class Serve : public Command {
   ServerOptions options_;
   std::string device_;
   std::string token_file_;
+  std::string events_token_file_;
   double poll_seconds_ = 1;
   double drain_seconds_ = 0;
   double connection_seconds_ = 0;

@@ -40,7 +40,7 @@ absl::StatusOr<std::shared_ptr<const Client>> ClientFlags::Connect() const {
   SPARE_ASSIGN_OR_RETURN(options.cert, ReadPem(cert));
   SPARE_ASSIGN_OR_RETURN(options.key, ReadPem(key));
   if (!token_file.empty()) {
-    SPARE_ASSIGN_OR_RETURN(options.admin_token, ReadToken(token_file));
+    SPARE_ASSIGN_OR_RETURN(options.token, ReadToken(token_file));
   }
   return std::make_shared<Client>(server, options);
 }

@@ -141,6 +141,16 @@ std::vector<Flag> LogFlags::ForTrainingWith(std::vector<Flag> others) {
   return With(feed_.With(std::move(others)));
 }
 
+std::vector<Flag> LogFlags::ForJoiningWith(const std::vector<Flag>& others) {
+  std::vector<Flag> flags = With(others);
+  std::erase_if(flags, [](const Flag& flag) {
+    return IsAmong(flag.names,
+                   "--order-column --events --session-gap --since --min-item-count "
+                   "--collapse-repeats --keep-wrong-clocks --keep-bots");
+  });
+  return flags;
+}
+
 absl::StatusOr<LogOptions> LogFlags::Options() const {
   LogOptions options = options_;
   for (const std::string& list : events_) {
@@ -175,6 +185,12 @@ absl::StatusOr<EventLog> LogFlags::Read(int threads, bool has_snapshot) const {
     log.KeepNewest(
         static_cast<size_t>(std::ceil(fraction * static_cast<double>(log.sessions.size()))));
   return log;
+}
+
+absl::StatusOr<VisitorEvents> LogFlags::ReadVisitors(int threads, EventLog& log) const {
+  SPARE_ASSIGN_OR_RETURN(LogOptions options, Options());
+  options.threads = threads;
+  return VisitorEvents::Read(paths_, std::move(options), log);
 }
 
 absl::StatusOr<ItemFeed> LogFlags::ReadItems(const EventLog* log,

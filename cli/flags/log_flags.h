@@ -7,6 +7,7 @@
 #include "cli/flags/feed_flags.h"
 #include "cli/flags/flag.h"
 #include "data/logs/event_log.h"
+#include "data/logs/visitor_events.h"
 
 namespace spare {
 
@@ -19,6 +20,9 @@ class LogFlags {
   // The same, with the flags that choose what a model learns from.
   std::vector<Flag> ForTrainingWith(std::vector<Flag> others);
 
+  // The same, without the flags that shape sessions.
+  std::vector<Flag> ForJoiningWith(const std::vector<Flag>& others);
+
   bool has_logs() const { return !paths_.empty(); }
   bool has_items() const { return !items_.empty(); }
 
@@ -30,6 +34,8 @@ class LogFlags {
     options_.as_shoppers = true;
     return Read(threads);
   }
+
+  absl::StatusOr<VisitorEvents> ReadVisitors(int threads, EventLog& log) const;
 
   // Reads --items, and checks it against `log`. Either pointer may be null.
   absl::StatusOr<ItemFeed> ReadItems(const EventLog* log, const CatalogSnapshot* previous) const;

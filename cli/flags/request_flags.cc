@@ -49,7 +49,10 @@ std::vector<Flag> RequestFlags::With(std::vector<Flag> others) {
   others.insert(
       others.end(),
       {StrategyFlag(strategy_),
-       {.names = "-k,--k", .value = &k_, .help = "How many items to recommend", .max = kMaxK},
+       {.names = "-k,--k",
+        .value = &k_,
+        .help = "How many items to recommend; by default, 20",
+        .max = kMaxK},
        {"--include-session-items", &include_session_items_, "Allow the session's own items"},
        {"--exclude", &excluded_, "Leave this item out. This and the next three may be repeated"},
        {"--where", &conditions_, "Only items with brand=a|b, brand!=a, price>=10 or price<=50"},
@@ -60,18 +63,20 @@ std::vector<Flag> RequestFlags::With(std::vector<Flag> others) {
         .help = "From 0 to 1: how far to favour dearer items",
         .max = 1},
        {"--routing-key", &routing_key_,
-        "Chooses between a server's current version and its canary"}});
+        "Chooses an experiment's arm, and between a server's current version and its canary"},
+       {"--placement", &placement_, "Ask for this stored placement"}});
   return others;
 }
 
 absl::StatusOr<v1::RecommendRequest> RequestFlags::Request() const {
-  for (const auto& texts : {excluded_, conditions_, caps_, boosts_, {routing_key_}}) {
+  for (const auto& texts : {excluded_, conditions_, caps_, boosts_, {routing_key_, placement_}}) {
     if (const auto bad = std::ranges::find_if_not(texts, IsUtf8); bad != texts.end())
       return BadInput(Quoted(*bad), " is not UTF-8");
   }
   v1::RecommendRequest request;
   SPARE_ASSIGN_OR_RETURN(const v1::Strategy strategy, ChooseStrategy(strategy_));
-  if (strategy != v1::STRATEGY_NEXT) request.set_strategy(strategy);
+  if (!strategy_.empty()) request.set_strategy(strategy);
+  request.set_placement(placement_);
   request.set_revenue_weight(revenue_weight_);
   request.set_k(k_);
   request.set_include_session_items(include_session_items_);

@@ -21,13 +21,14 @@ class RequestFlags {
  private:
   std::string strategy_;
   double revenue_weight_ = 0;
-  int k_ = kDefaultK;
+  int k_ = 0;
   bool include_session_items_ = false;
   std::vector<std::string> excluded_;
   std::vector<std::string> conditions_;
   std::vector<std::string> caps_;
   std::vector<std::string> boosts_;
   std::string routing_key_;
+  std::string placement_;
 };
 
 }  // namespace spare

@@ -71,11 +71,12 @@ absl::StatusOr<std::string> VersionOrCurrent(const Store& store, const std::stri
 }
 
 Flag StrategyFlag(std::string& name) {
-  name = "next";
-  return {"--strategy", &name, "next, purchase, similar, bought_together, buy_again or trending"};
+  return {"--strategy", &name,
+          "next (the default), purchase, similar, bought_together, buy_again or trending"};
 }
 
 absl::StatusOr<v1::Strategy> ChooseStrategy(std::string_view name) {
+  if (name.empty()) return v1::STRATEGY_NEXT;
   if (const std::optional<v1::Strategy> strategy = ParseStrategy(name)) return *strategy;
   return BadInput(
       "--strategy must be next, purchase, similar, bought_together, buy_again or trending, not ",

@@ -6,6 +6,7 @@
 #include "cli/client/client.h"
 #include "cli/flags/shared_flags.h"
 #include "core/status.h"
+#include "recommend/placement_store.h"
 #include "recommend/recommender.h"
 
 namespace spare {
@@ -58,13 +59,21 @@ absl::StatusOr<SystemUnderTest> SystemFlags::Open(bool one_version) const {
   SPARE_ASSIGN_OR_RETURN(const Device chosen, ChooseDevice(device));
   const Store versions(store);
   SPARE_ASSIGN_OR_RETURN(const std::string name, VersionOrCurrent(versions, version));
-  SPARE_ASSIGN_OR_RETURN(auto snapshot, ReadCurrentSnapshot(versions.Snapshots()));
+  SPARE_ASSIGN_OR_RETURN(auto recommender, OpenAsServed(versions, name, state, chosen, exact));
+  SPARE_ASSIGN_OR_RETURN(auto placements, ReadCurrentPlacements(versions.ForPlacements()));
+  return SystemOf(placements == nullptr ? recommender : recommender->With(std::move(placements)));
+}
+
+absl::StatusOr<Recommender::Shared> OpenAsServed(const Store& store, std::string_view version,
+                                                 const StateOptions& state, Device device,
+                                                 bool exact) {
+  SPARE_ASSIGN_OR_RETURN(auto snapshot, ReadCurrentSnapshot(store.Snapshots()));
   SPARE_ASSIGN_OR_RETURN(auto recommender,
-                         Recommender::Open(versions, name, chosen, exact, std::move(snapshot)));
-  SPARE_ASSIGN_OR_RETURN(const auto live, OpenState(versions, state, StateAccess::kPeek));
+                         Recommender::Open(store, version, device, exact, std::move(snapshot)));
+  SPARE_ASSIGN_OR_RETURN(const auto live, OpenState(store, state, StateAccess::kPeek));
   SPARE_RETURN_IF_ERROR(live->CatchUp().status());
   SPARE_ASSIGN_OR_RETURN(const std::vector<ItemState> states, live->GetAll());
-  return SystemOf(recommender->With(states));
+  return recommender->With(states);
 }
 
 }  // namespace spare

@@ -28,4 +28,9 @@ struct SystemFlags {
   absl::StatusOr<SystemUnderTest> Open(bool one_version) const;
 };
 
+// A stored version with the store's catalogue and live updates.
+absl::StatusOr<Recommender::Shared> OpenAsServed(const Store& store, std::string_view version,
+                                                 const StateOptions& state, Device device,
+                                                 bool exact);
+
 }  // namespace spare

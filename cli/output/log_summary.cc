@@ -45,9 +45,10 @@ std::string SummaryText(const EventLog& log) {
   ties(account.ties_by_order_column, "the order column");
   ties(account.ties_by_file, "the file's order");
   ties(account.ties_shuffled, "a seeded order");
-  line("kept",
-       absl::StrFormat("%d events in %d sessions, on %d items", log.sessions.events().size(),
-                       log.sessions.size(), log.catalog.size()));
+  if (log.sessions.size() > 0)
+    line("kept",
+         absl::StrFormat("%d events in %d sessions, on %d items", log.sessions.events().size(),
+                         log.sessions.size(), log.catalog.size()));
   line("attributes",
        absl::StrJoin(log.catalog.attributes(), ", ", [](std::string* out, const auto& attribute) {
          *out += Quoted(attribute.name);

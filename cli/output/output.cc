@@ -67,6 +67,8 @@ void PrintItems(const v1::RecommendResponse& reply, std::span<const std::string>
       row.push_back(Because(item.explanation(), name));
     } else if (item.source() == v1::SOURCE_ATTRIBUTES) {
       row.emplace_back("a new product");
+    } else if (item.source() == v1::SOURCE_PINNED) {
+      row.emplace_back("pinned");
     }
   }
   PrintColumns(rows);

@@ -101,6 +101,10 @@ std::string_view WithoutPointZero(std::string_view text) {
                                                                                         : text;
 }
 
+bool IsNoItem(std::string_view id) {
+  return id.empty() || id == "NULL" || id == "\\N" || id == "(not set)" || id == "undefined";
+}
+
 bool IsNull(std::string_view text) {
   static constexpr std::array kNulls = {"na",   "n/a", "#n/a",      "nan",      "null",
                                         "none", "\\n", "(not set)", "undefined"};

@@ -21,6 +21,9 @@ std::string_view WithoutPointZero(std::string_view text);
 // Whether `text` is empty, or a usual way to write that there is no value.
 bool IsNull(std::string_view text);
 
+// The same for an item's id, which may be "NA" or "null".
+bool IsNoItem(std::string_view id);
+
 // A finite number, with a point or a comma before its fraction and the other, or spaces, between
 // its thousands. "1,234" is taken as a fraction, which at least gets its sign right.
 std::optional<double> ParseNumber(std::string_view text);

@@ -9,11 +9,17 @@
 #include "core/item.h"
 #include "core/mapped_vector.h"
 #include "core/sessions.h"
+#include "data/formats/values.h"
 
 namespace spare {
 
 // Set in the hash of a customer's id, and clear in that of a browser's.
 inline constexpr UserHash kCustomerBit = 1;
+
+// Unlike Abseil's, it is the same in every run.
+inline uint64_t HashOfId(std::string_view id) {
+  return std::hash<std::string_view>()(WithoutPointZero(id));
+}
 
 // A row of a log that was kept.
 struct Event {

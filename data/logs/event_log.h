@@ -31,6 +31,14 @@ struct EventLog {
     std::vector<uint64_t> session_hashes;                 // By session.
     absl::flat_hash_map<uint64_t, std::string> sessions;  // By hash.
     absl::flat_hash_map<UserHash, std::string> users;
+
+    // With LogOptions::keep_other_ids, by a session's hash: the hashes of ids that its events lack.
+    // A tracker's session id is mixed with the browser's, and a customer's replaces that.
+    struct OtherIds {
+      uint64_t session;
+      uint64_t browser;
+    };
+    absl::flat_hash_map<uint64_t, OtherIds> other_ids;
   };
 
   Catalog catalog;

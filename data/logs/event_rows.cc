@@ -11,10 +11,6 @@
 namespace spare {
 namespace {
 
-bool IsNoItem(std::string_view id) {
-  return id.empty() || id == "NULL" || id == "\\N" || id == "(not set)" || id == "undefined";
-}
-
 bool IsTimeOfDay(std::string_view text) { return text.find(':') <= 2; }
 
 bool LooksLikeTime(std::string_view text) {
@@ -28,11 +24,6 @@ bool IsNamedForOrders(const std::string& path) {
   return std::ranges::any_of(
       WordsOf(std::filesystem::path(path).filename().string()),
       [](const std::string& word) { return IsAmong(word, "purchases orders transactions buys"); });
-}
-
-// Unlike Abseil's, it is the same in every run.
-uint64_t HashOfId(std::string_view id) {
-  return std::hash<std::string_view>()(WithoutPointZero(id));
 }
 
 }  // namespace
@@ -210,6 +201,9 @@ bool EventRows::ReadSession(Row row, const Place& place, Event& event) {
   }
   if (layout_.sessions_are_per_visitor && !is_user)
     event.session = Mix(event.session + HashOfId(visitor));
+  if (options_.keep_other_ids && !IsNull(visitor) &&
+      (!IsNull(user) || layout_.sessions_are_per_visitor))
+    ids_.other_ids.try_emplace(event.session, HashOfId(session), HashOfId(visitor));
   if (options_.as_shoppers) {
     ids_.sessions.try_emplace(event.session, WithoutPointZero(session));
     ids_.users.try_emplace(event.user, WithoutPointZero(!IsNull(user) ? user

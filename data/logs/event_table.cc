@@ -172,4 +172,20 @@ absl::Status ReadEventTables(std::span<const std::string> files, const LogOption
   return absl::OkStatus();
 }
 
+absl::StatusOr<CleanEvents> ReadTimedEvents(std::span<const std::string> files,
+                                            const LogOptions& options, EventLog& log) {
+  GroupingChoice choice;
+  std::unique_ptr<EventRows> rows;
+  SPARE_ASSIGN_OR_RETURN(Events events, ReadRows(files, options, choice, rows, log));
+  if (!rows->has_times())
+    return BadInput(
+        "the log has no times, so what followed an impression cannot be told from what came before "
+        "it; name their column with --time-column");
+  SortSessions(events, options.threads, log);
+  if (events.size() > 0) log.account.time_range = TimeRange(events);
+  if (events.size() > 0 && !options.keep_duplicates)
+    DropDuplicates(events, options.threads, log.account);
+  return CleanEvents{std::move(events), rows->attributes(), rows->sessions_are_users()};
+}
+
 }  // namespace spare

@@ -42,6 +42,8 @@ struct LogOptions {
   // of a single event, and the log gets its names.
   bool as_shoppers = false;
 
+  bool keep_other_ids = false;  // See EventLog::Names.
+
   bool keep_duplicates = false;
   bool keep_wrong_clocks = false;
   bool keep_bots = false;

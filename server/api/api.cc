@@ -11,6 +11,7 @@
 #include "core/thread_pool.h"
 #include "core/threads.h"
 #include "recommend/cost.h"
+#include "recommend/item_search.h"
 #include "recommend/limits.h"
 #include "recommend/reply.h"
 #include "server/api/item_views.h"
@@ -25,15 +26,44 @@ namespace {
 constexpr size_t kSmallBody = size_t{32} << 10;
 constexpr size_t kMediumBody = size_t{1} << 20;
 constexpr size_t kUsualCompression = 32;
+constexpr int kMaxSearches = 32;
+
+std::string HashOfToken(const std::string& token) { return token.empty() ? "" : Sha256(token); }
+
+// A server without a version is unavailable, and cannot say that a placement does not exist.
+absl::StatusOr<std::vector<Call>> CallFor(const auto& request, const Serving& serving) {
+  std::vector<Call> calls;
+  const absl::Status& status = calls.emplace_back(Decode(request, serving.placements())).status;
+  if (absl::IsNotFound(status)) SPARE_RETURN_IF_ERROR(serving.Choose("").status());
+  SPARE_RETURN_IF_ERROR(status);
+  return calls;
+}
+
+// Hashes are compared, so the time taken says nothing of the token.
+absl::Status CheckToken(std::string_view given, const std::string& hash, std::string_view service,
+                        std::string_view token) {
+  if (hash.empty()) {
+    return absl::PermissionDeniedError(absl::StrCat(
+        "the ", service, " service is off; start the server with --", token, "-token-file"));
+  }
+  constexpr std::string_view kScheme = "Bearer ";
+  if (absl::StartsWithIgnoreCase(given, kScheme) &&
+      Sha256(absl::StripAsciiWhitespace(given.substr(kScheme.size()))) == hash)
+    return absl::OkStatus();
+  return absl::UnauthenticatedError(
+      absl::StrCat("authorization must be 'Bearer' and the server's ", token, " token"));
+}
 
 }  // namespace
 
 // For work that would hold up a transport's thread.
 struct Api::Threads {
   std::jthread trimmer;
+  ThreadPool searches{1};  // Before those that post to it, so that it outlives them.
   ThreadPool medium_bodies{1};
   ThreadPool large_bodies{1};
   ThreadPool updates{8};  // They wait for the disk, and those that wait together share a write.
+  ThreadPool records{8};  // Likewise.
 };
 
 // One call from its arrival to its reply.
@@ -85,27 +115,20 @@ struct Api::Exchange {
   google::protobuf::Arena arena{block.data(), block.size()};
 };
 
-Api::Api(Parts parts, const std::string& admin_token)
+Api::Api(Parts parts, const std::string& admin_token, const std::string& events_token)
     : parts_(parts),
-      token_hash_(admin_token.empty() ? "" : Sha256(admin_token)),
+      admin_token_hash_(HashOfToken(admin_token)),
+      events_token_hash_(HashOfToken(events_token)),
       threads_(std::make_unique<Threads>(
           Every(absl::Milliseconds(250), [this] { budget_.ReturnFreedMemory(); }))) {}
 
 Api::~Api() = default;
 
 absl::StatusOr<HeldMemory> Api::Authorise(const Caller& caller) const {
-  if (IsAdmin(caller.method)) {
-    if (token_hash_.empty())
-      return absl::PermissionDeniedError(
-          "the Catalog service is off; start the server with --admin-token-file");
-    constexpr std::string_view kScheme = "Bearer ";
-    const std::string_view given = caller.authorization;
-    // Hashes are compared, so the time taken says nothing of the token.
-    if (!absl::StartsWithIgnoreCase(given, kScheme) ||
-        Sha256(absl::StripAsciiWhitespace(given.substr(kScheme.size()))) != token_hash_)
-      return absl::UnauthenticatedError(
-          "authorization must be 'Bearer' and the server's admin token");
-  }
+  if (ServiceOf(caller.method) == Service::kCatalog)
+    SPARE_RETURN_IF_ERROR(CheckToken(caller.authorization, admin_token_hash_, "Catalog", "admin"));
+  if (ServiceOf(caller.method) == Service::kEvents)
+    SPARE_RETURN_IF_ERROR(CheckToken(caller.authorization, events_token_hash_, "Events", "events"));
   return std::make_shared<MemoryBudget::Reservation>(budget_);
 }
 
@@ -121,6 +144,7 @@ void Api::Handle(std::string body, HeldMemory memory, Caller caller) {
   ThreadPool* const pool =
       bytes > kMediumBody              ? &threads_->large_bodies
       : method == Method::kUpdateItems ? &threads_->updates
+      : method == Method::kRecord      ? &threads_->records
       : bytes > kSmallBody || exchange->is_compressed || method == Method::kListItems
           ? &threads_->medium_bodies
           : nullptr;
@@ -154,13 +178,16 @@ absl::Status Api::Start(const Shared& exchange) {
       return serve(std::type_identity<v1::GetItemRequest>());
     case Method::kListItems:
       return serve(std::type_identity<v1::ListItemsRequest>());
+    case Method::kSearchItems:
+      return serve(std::type_identity<v1::SearchItemsRequest>());
+    case Method::kRecord:
+      return serve(std::type_identity<v1::RecordRequest>());
   }
   return absl::UnimplementedError("there is no such call");
 }
 
 absl::Status Api::Serve(const Shared& exchange, const v1::RecommendRequest& request) {
-  std::vector<Call> calls;
-  SPARE_RETURN_IF_ERROR(calls.emplace_back(Decode(request)).status);
+  SPARE_ASSIGN_OR_RETURN(std::vector<Call> calls, CallFor(request, *exchange->serving));
   return Submit(exchange, std::move(calls),
                 [&own = *exchange](size_t /*place*/, const Call& call, Checkpoint checkpoint) {
                   auto& reply = own.New<v1::RecommendResponse>();
@@ -173,7 +200,8 @@ absl::Status Api::Serve(const Shared& exchange, const v1::BatchRecommendRequest&
   SPARE_RETURN_IF_ERROR(CheckLimits(request));
   std::vector<Call> calls;
   calls.reserve(request.requests().size());
-  for (const v1::RecommendRequest& each : request.requests()) calls.emplace_back(Decode(each));
+  for (const v1::RecommendRequest& each : request.requests())
+    calls.emplace_back(Decode(each, exchange->serving->placements()));
   ReplyWriter& writer = exchange->writer;
   writer.StartList(calls.size());
   SPARE_RETURN_IF_ERROR(writer.Write(v1::BatchRecommendResponse()));
@@ -187,8 +215,7 @@ absl::Status Api::Serve(const Shared& exchange, const v1::BatchRecommendRequest&
 }
 
 absl::Status Api::Serve(const Shared& exchange, const v1::RankRequest& request) {
-  std::vector<Call> calls;
-  SPARE_RETURN_IF_ERROR(calls.emplace_back(Decode(request)).status);
+  SPARE_ASSIGN_OR_RETURN(std::vector<Call> calls, CallFor(request, *exchange->serving));
   ReplyWriter& writer = exchange->writer;
   writer.StartList(1);
   return Submit(exchange, std::move(calls),
@@ -234,6 +261,28 @@ absl::Status Api::Serve(const Shared& exchange, const v1::ListItemsRequest& requ
   return Respond(*exchange, response);
 }
 
+absl::Status Api::Serve(const Shared& exchange, const v1::SearchItemsRequest& request) {
+  SPARE_ASSIGN_OR_RETURN(const Recommender* current, exchange->serving->Choose(""));
+  if (++searches_ > kMaxSearches) {
+    --searches_;
+    return absl::ResourceExhaustedError("too many searches are waiting; try again");
+  }
+  threads_->searches.Post([this, exchange, current, &request] {
+    const auto response = SearchItems(*current, request, [&] { return exchange->CheckWanted(); });
+    --searches_;
+    const absl::Status status = response.ok() ? Respond(*exchange, *response) : response.status();
+    if (!status.ok()) Finish(*exchange, status);
+  });
+  return absl::OkStatus();
+}
+
+absl::Status Api::Serve(const Shared& exchange, const v1::RecordRequest& request) {
+  exchange->serving.reset();
+  SPARE_ASSIGN_OR_RETURN(const v1::RecordResponse response,
+                         parts_.recorder->Record(request, *exchange->memory));
+  return Respond(*exchange, response);
+}
+
 absl::Status Api::Respond(Exchange& exchange, const google::protobuf::Message& response) {
   SPARE_RETURN_IF_ERROR(exchange.writer.Write(response));
   Finish(exchange, absl::OkStatus());
@@ -253,7 +302,7 @@ absl::Status Api::Submit(const Shared& exchange, std::vector<Call> calls,
   auto deliver = [this, &own = *exchange, write = std::move(write)](
                      size_t place, std::span<Call> answered, Checkpoint checkpoint) {
     for (Call& call : answered) {
-      if (parts_.impression_log != nullptr && call.status.ok()) {
+      if (parts_.impression_log != nullptr && call.status.ok() && !call.request.is_preview) {
         own.shown[place] = parts_.impression_log->LineOf(call);
         SPARE_RETURN_IF_ERROR(own.memory->Add(own.shown[place].size()));
       }

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "server/api/event_recorder.h"
 #include "server/runtime/batcher.h"
 #include "server/runtime/deployment.h"
 #include "server/runtime/memory_budget.h"
@@ -42,17 +43,18 @@ struct Caller {
 // batching, metrics and traces. No method blocks. Safe to call from several threads.
 class Api {
  public:
-  // All must outlive the Api. The last two may be null.
+  // All must outlive the Api. The last three may be null.
   struct Parts {
     Deployment* deployment;
     Batcher* batcher;
     Metrics* metrics;
     const Tracer* tracer;
     ImpressionLog* impression_log;
+    EventRecorder* recorder;
   };
 
-  // With an empty token, the Catalog's calls are all refused.
-  Api(Parts parts, const std::string& admin_token);
+  // A service whose token is empty refuses all calls. One for events needs a recorder.
+  Api(Parts parts, const std::string& admin_token, const std::string& events_token);
   ~Api();
 
   // The first step of a call, before its body is read. The transport adds the body's bytes to the
@@ -63,6 +65,9 @@ class Api {
   void Handle(std::string body, HeldMemory memory, Caller caller);
 
   bool IsReady() const { return !draining_ && parts_.deployment->serving()->current != nullptr; }
+
+  // Events are recorded even before there is a version.
+  bool IsRecording() const { return !draining_ && parts_.recorder != nullptr; }
 
   // It is no longer ready, but still answers.
   void Drain() { draining_ = true; }
@@ -82,6 +87,8 @@ class Api {
   absl::Status Serve(const Shared& exchange, const v1::UpdateItemsRequest& request);
   absl::Status Serve(const Shared& exchange, const v1::GetItemRequest& request);
   absl::Status Serve(const Shared& exchange, const v1::ListItemsRequest& request);
+  absl::Status Serve(const Shared& exchange, const v1::SearchItemsRequest& request);
+  absl::Status Serve(const Shared& exchange, const v1::RecordRequest& request);
   absl::Status Respond(Exchange& exchange, const google::protobuf::Message& response);
 
   // Has `calls` answered. `write` puts the call at a place into the reply.
@@ -91,7 +98,9 @@ class Api {
   void Finish(Exchange& exchange, absl::Status status, std::span<const Call> calls = {}) const;
 
   Parts parts_;
-  std::string token_hash_;
+  std::string admin_token_hash_;
+  std::string events_token_hash_;
+  std::atomic<int> searches_ = 0;  // Waiting or running.
   std::atomic<bool> draining_ = false;
   MemoryBudget budget_;
   std::unique_ptr<Threads> threads_;

@@ -19,6 +19,7 @@ absl::Status ViewItem(const Recommender& recommender, const v1::GetItemRequest& 
   if (!item) return absl::NotFoundError("there is no item " + Quoted(id));
   response.set_item_id(id);
   response.set_available(inventory.IsAvailable(*item));
+  response.set_blocked(inventory.IsBlocked(*item));
   response.set_trained(!inventory.IsNew(inventory.variants().Representative(*item)));
   response.set_parent_id(inventory.ParentId(*item));
   for (const auto& [name, column] : inventory.NamedColumns()) {

@@ -3,14 +3,12 @@
 #include <algorithm>
 
 #include "absl/strings/ascii.h"
+#include "core/proto_json.h"
 #include "core/status.h"
-#include "core/text.h"
 #include "google/protobuf/io/coded_stream.h"
 #include "google/protobuf/io/gzip_stream.h"
 #include "google/protobuf/io/zero_copy_stream_impl_lite.h"
-#include "google/protobuf/json/json.h"
 #include "recommend/limits.h"
-#include "server/api/json_errors.h"
 
 namespace spare {
 namespace {
@@ -133,13 +131,7 @@ absl::Status ParseRequest(std::string_view body, Encoding encoding,
     return BadInput("the request is not a valid ", request.GetDescriptor()->name(),
                     ", or has a string that is not UTF-8");
   }
-  if (body.empty()) return absl::OkStatus();
-  absl::Status status = google::protobuf::json::JsonStringToMessage(body, &request);
-  if (status.ok()) return status;
-  SPARE_RETURN_IF_ERROR(FindWrongField(body, *request.GetDescriptor()));
-  std::string text = Printable(status.message().substr(0, 500));
-  absl::RemoveExtraAsciiWhitespace(&text);
-  return BadInput(text.starts_with("invalid JSON") ? "" : "invalid JSON: ", text);
+  return body.empty() ? absl::OkStatus() : ParseJson(body, "the request", request);
 }
 
 }  // namespace spare

@@ -38,11 +38,6 @@ Recommender::Shared Serving::Find(std::string_view version) const {
   return canary != nullptr && canary->name() == version ? canary : nullptr;
 }
 
-Serving Serving::With(std::span<const ItemState> states) const {
-  return {current == nullptr ? nullptr : current->With(states),
-          canary == nullptr ? nullptr : canary->With(states), canary_percent};
-}
-
 absl::StatusOr<const Recommender*> Serving::Choose(std::string_view version) const {
   if (current == nullptr)
     return absl::UnavailableError(
@@ -55,6 +50,10 @@ absl::StatusOr<const Recommender*> Serving::Choose(std::string_view version) con
 }
 
 absl::StatusOr<const Recommender*> Serving::Route(const Request& request) const {
+  if (request.arm != nullptr && request.model_version.empty()) {
+    if (const Recommender::Shared stored = Find(request.arm->request.model_version))
+      return stored.get();
+  }
   if (canary == nullptr || !request.model_version.empty()) return Choose(request.model_version);
   thread_local absl::InsecureBitGen random;
   // The same on every replica. With the version in it, each canary gets other shoppers.
@@ -81,6 +80,28 @@ void Deployment::Publish(Serving serving, std::shared_ptr<const Serving>& slot) 
   std::shared_ptr<const Serving> other = std::make_shared<Serving>(std::move(serving));
   const std::scoped_lock lock(mutex_);
   slot.swap(other);  // The old one is freed after the lock.
+}
+
+void Deployment::PutInService(Serving next) {
+  for (Recommender::Shared* version : {&next.current, &next.canary}) {
+    if (*version == nullptr) continue;
+    if ((*version)->placements() != placements_) *version = (*version)->With(placements_);
+    if (!trends_.empty() && (*version)->live_trends().empty()) *version = (*version)->With(trends_);
+  }
+  Publish(std::move(next), serving_);
+}
+
+void Deployment::SetPlacements(Placements::Shared placements) {
+  const std::scoped_lock writing(writing_);
+  placements_ = std::move(placements);
+  PutInService(*serving());
+}
+
+void Deployment::SetTrends(Trends trends) {
+  const std::scoped_lock writing(writing_);
+  if (trends.empty() && trends_.empty()) return;
+  trends_ = std::move(trends);
+  Publish(serving()->With(trends_), serving_);
 }
 
 absl::StatusOr<Serving> Deployment::WithState(const Serving& versions) const {
@@ -135,7 +156,7 @@ absl::Status Deployment::Deploy(Serving wanted) {
     for (const auto slot : kSlots) {
       if (next.*slot == nullptr) next.*slot = in_service(slot);
     }
-    if (is_state_known_) Publish(std::move(next), serving_);
+    if (is_state_known_) PutInService(std::move(next));
   }
   Publish(std::move(wanted), deployed_);
   return absl::OkStatus();
@@ -148,7 +169,7 @@ absl::StatusOr<std::string> Deployment::CatchUp() {
   if (!std::exchange(is_state_known_, false) || changes.is_fresh_start) {
     missed_.reset();
     SPARE_ASSIGN_OR_RETURN(Serving next, WithState(*deployed()));
-    Publish(std::move(next), serving_);
+    PutInService(std::move(next));
   } else if (!changes.states.empty()) {
     Publish(serving()->With(changes.states), serving_);
     NoteMissed(changes.states);

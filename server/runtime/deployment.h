@@ -24,7 +24,17 @@ struct Serving {
   // Null if neither has that name.
   Recommender::Shared Find(std::string_view version) const;
 
-  Serving With(std::span<const ItemState> states) const;
+  // As Recommender::With, for both versions.
+  template <typename Change>
+  Serving With(const Change& change) const {
+    return {current == nullptr ? nullptr : current->With(change),
+            canary == nullptr ? nullptr : canary->With(change), canary_percent};
+  }
+
+  // Null if there are none.
+  const Placements* placements() const {
+    return current == nullptr ? nullptr : current->placements().get();
+  }
 
   // The version named, or by default the current one.
   absl::StatusOr<const Recommender*> Choose(std::string_view version) const;
@@ -32,8 +42,8 @@ struct Serving {
   absl::StatusOr<const Recommender*> Route(const Request& request) const;
 };
 
-// Keeps the versions in service and their live item state in step. Readers never wait for a writer.
-// Safe to call from several threads.
+// Keeps the versions in service in step with their live item state, placements and trends. Readers
+// never wait for a writer. Safe to call from several threads.
 class Deployment {
  public:
   explicit Deployment(std::unique_ptr<ItemStore> state)
@@ -47,6 +57,10 @@ class Deployment {
 
   // What Deploy was last given.
   std::shared_ptr<const Serving> deployed() const;
+
+  // Each holds for the versions in service, and for all later ones.
+  void SetPlacements(Placements::Shared placements);
+  void SetTrends(Trends trends);
 
   bool is_state_shared() const { return state_->IsShared(); }
 
@@ -66,6 +80,9 @@ class Deployment {
   absl::Status Commit(std::span<Waiting* const> updates);
   void Publish(Serving serving, std::shared_ptr<const Serving>& slot);
 
+  // Adds the placements and the trends to any version that is new to service. Needs writing_.
+  void PutInService(Serving next);
+
   void NoteMissed(std::span<const ItemState> states);
 
   absl::StatusOr<Serving> WithState(const Serving& versions) const;
@@ -78,6 +95,8 @@ class Deployment {
   std::mutex writing_;  // Held from reading the state until what follows from it is published.
   std::unique_ptr<ItemStore> state_;
   bool is_state_known_;  // And all of it is in force.
+  Placements::Shared placements_;
+  Trends trends_;
   // What has changed during Prepare. It is dropped if anything may have.
   std::optional<absl::flat_hash_map<std::string, ItemState>> missed_;
 

@@ -5,24 +5,38 @@
 
 namespace spare {
 
+// By service.
 enum class Method : uint8_t {
   kRecommend,
   kBatchRecommend,
   kRank,
+  kSearchItems,
   kGetModel,
   kUpdateItems,
   kGetItem,
-  kListItems
+  kListItems,
+  kRecord
 };
 
 // In that order.
-inline constexpr std::array kMethodNames = {"Recommend",   "BatchRecommend", "Rank",     "GetModel",
-                                            "UpdateItems", "GetItem",        "ListItems"};
+inline constexpr std::array kMethodNames = {"Recommend",   "BatchRecommend", "Rank",
+                                            "SearchItems", "GetModel",       "UpdateItems",
+                                            "GetItem",     "ListItems",      "Record"};
 
 inline const char* NameOf(Method method) { return kMethodNames[static_cast<size_t>(method)]; }
 
-// Whether it belongs to the Catalog service, and so needs the token.
-inline bool IsAdmin(Method method) { return method >= Method::kUpdateItems; }
+enum class Service : uint8_t { kRecommender, kCatalog, kEvents };
+
+inline Service ServiceOf(Method method) {
+  return method < Method::kUpdateItems ? Service::kRecommender
+         : method < Method::kRecord    ? Service::kCatalog
+                                       : Service::kEvents;
+}
+
+inline const char* NameOf(Service service) {
+  return std::array{"spare.v1.Recommender", "spare.v1.Catalog",
+                    "spare.v1.Events"}[static_cast<size_t>(service)];
+}
 
 enum class Encoding : uint8_t { kProtobuf, kJson };
 

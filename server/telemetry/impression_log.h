@@ -9,17 +9,16 @@
 #include "absl/status/statusor.h"
 #include "recommend/call.h"
 #include "server/telemetry/metrics.h"
+#include "storage/logs/rolling_log.h"
 
 namespace spare {
 
-// Appends a line of JSON for each reply to a file, on a thread of its own. Where the file cannot
-// keep up, replies are left out and counted, and no call waits. The file is opened anew for each
-// write, so it can be rotated by renaming.
+// Appends a line of JSON for each reply to a log, on a thread of its own. Where the disk cannot
+// keep up, replies are left out and counted, and no call waits. docs/events.md has the format.
 class ImpressionLog {
  public:
   // `metrics` must outlive this.
-  static absl::StatusOr<std::unique_ptr<ImpressionLog>> Open(std::string path, bool with_sessions,
-                                                             Metrics& metrics);
+  ImpressionLog(std::unique_ptr<RollingLog> log, bool with_sessions, Metrics& metrics);
 
   // For a call that has been answered.
   std::string LineOf(const Call& call) const;
@@ -28,12 +27,7 @@ class ImpressionLog {
   void Add(std::vector<std::string> lines);
 
  private:
-  ImpressionLog(std::string path, bool with_sessions, Metrics& metrics);
-
-  // Returns how many of the lines it could not write.
-  size_t Append(const std::vector<std::string>& lines) const;
-
-  std::string path_;
+  std::unique_ptr<RollingLog> log_;
   bool with_sessions_;
   Metrics& metrics_;
 

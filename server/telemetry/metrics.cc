@@ -8,11 +8,13 @@
 #include <vector>
 
 #include "core/status.h"
+#include "data/logs/event_types.h"
 #include "prometheus/counter.h"
 #include "prometheus/exposer.h"
 #include "prometheus/gauge.h"
 #include "prometheus/histogram.h"
 #include "prometheus/registry.h"
+#include "server/telemetry/placement_metrics.h"
 
 namespace spare {
 namespace {
@@ -104,6 +106,18 @@ struct Metrics::Instruments {
   Counter& unlogged = Register(prometheus::BuildCounter(), "spare_shown_log_dropped_total",
                                "Replies that are missing from the impression log.")
                           .Add({});
+  Family<Counter>& events = Register(prometheus::BuildCounter(), "spare_recorded_events_total",
+                                     "Events in the event log.");
+  std::vector<Counter*> events_by_type;
+  Family<Gauge>& upload_delays =
+      Register(prometheus::BuildGauge(), "spare_log_upload_delay_seconds",
+               "The age of the oldest file that a bucket has not taken, or 0.");
+  PlacementMetrics placements{Register(prometheus::BuildCounter(), "spare_placement_replies_total",
+                                       "Replies for a stored placement, by how full they were.")};
+  Gauge& placements_up_to_date =
+      Register(prometheus::BuildGauge(), "spare_placements_up_to_date",
+               "1 if the placements in force are the store's current ones.")
+          .Add({});
   Gauge& up_to_date = Register(prometheus::BuildGauge(), "spare_model_up_to_date",
                                "1 if the versions in service are those that the store points to.")
                           .Add({});
@@ -149,6 +163,9 @@ Metrics::Metrics() : instruments_(std::make_unique<Instruments>()) {
           absl::StatusCode::kInternal, absl::StatusCode::kUnavailable})
       all.Requests(method, code);
   }
+  for (size_t type = 0; type <= static_cast<size_t>(EventType::kPurchase); ++type)
+    all.events_by_type.push_back(
+        &all.events.Add({{"type", std::string(NameOf(static_cast<EventType>(type)))}}));
 }
 
 Metrics::~Metrics() = default;
@@ -180,6 +197,7 @@ void Metrics::CountBatch(Calls calls, absl::Duration took) {
   Instruments& all = *instruments_;
   all.batch_size.Observe(static_cast<double>(calls.size()));
   CountStage(Stage::kInference, took);
+  all.placements.Count(calls);
   for (const Call* call : calls) {
     if (!call->status.ok()) continue;
     all.known_items.Increment(
@@ -214,6 +232,19 @@ void Metrics::SetStateInStep(bool is_in_step) {
 
 void Metrics::CountUnloggedReplies(size_t replies) {
   instruments_->unlogged.Increment(static_cast<double>(replies));
+}
+
+void Metrics::CountRecordedEvent(EventType type) {
+  instruments_->events_by_type[static_cast<size_t>(type)]->Increment();
+}
+
+void Metrics::SetUploadDelay(const char* log, absl::Duration delay) {
+  instruments_->upload_delays.Add({{"log", log}}).Set(absl::ToDoubleSeconds(delay));
+}
+
+void Metrics::SetPlacements(const Placements* placements, bool is_up_to_date) {
+  instruments_->placements.Set(placements);
+  instruments_->placements_up_to_date.Set(is_up_to_date ? 1 : 0);
 }
 
 void Metrics::SetServing(const Serving& serving, bool is_up_to_date) {

@@ -38,6 +38,11 @@ class Metrics {
   void CountUpdatedItems(size_t items);
   void SetStateInStep(bool is_in_step);
   void CountUnloggedReplies(size_t replies);
+  void CountRecordedEvent(EventType type);
+  void SetUploadDelay(const char* log, absl::Duration delay);
+
+  // Drops the series of placements and arms that are no longer stored. `placements` may be null.
+  void SetPlacements(const Placements* placements, bool is_up_to_date);
 
   // Drops the series of versions that are no longer in service.
   void SetServing(const Serving& serving, bool is_up_to_date);

@@ -92,8 +92,7 @@ void Tracer::Record(Method method, const TraceHeaders& headers, absl::Duration t
   start.start_system_time = absl::ToChronoTime(absl::Now() - took);
   start.start_steady_time = std::chrono::steady_clock::now() - absl::ToChronoNanoseconds(took);
   const auto span = parts_->tracer->StartSpan(
-      absl::StrCat(IsAdmin(method) ? "spare.v1.Catalog/" : "spare.v1.Recommender/", NameOf(method)),
-      start);
+      absl::StrCat(NameOf(ServiceOf(method)), "/", NameOf(method)), start);
   if (span->IsRecording()) {
     span->SetAttribute("rpc.grpc.status_code", status.raw_code());
     span->SetAttribute("spare.sessions", static_cast<int64_t>(calls.size()));

@@ -14,6 +14,7 @@
 #include "grpcpp/server_builder.h"
 #include "server/transport/listener.h"
 #include "spare/v1/catalog.grpc.pb.h"
+#include "spare/v1/events.grpc.pb.h"
 #include "spare/v1/recommender.grpc.pb.h"
 
 namespace spare {
@@ -139,7 +140,7 @@ class GrpcListener : public Listener {
  public:
   GrpcListener(const std::string& address, Api& api, Certificates* certificates,
                absl::Duration connection_age, bool is_health_only)
-      : api_(api), source_{certificates}, recommender_(api), catalog_(api) {
+      : api_(api), source_{certificates}, recommender_(api), catalog_(api), events_(api) {
     static std::once_flag once;
     std::call_once(once, [] {
       grpc::EnableDefaultHealthCheckService(true);
@@ -167,6 +168,7 @@ class GrpcListener : public Listener {
     if (!is_health_only) {
       builder.RegisterService(&recommender_);
       builder.RegisterService(&catalog_);
+      builder.RegisterService(&events_);
     }
     server_ = builder.BuildAndStart();
     if (server_ == nullptr) return;
@@ -185,7 +187,10 @@ class GrpcListener : public Listener {
   void UpdateHealth() final {
     const std::scoped_lock lock(mutex_);
     const bool is_ready = api_.IsReady();
-    if (std::exchange(was_ready_, is_ready) == is_ready) return;
+    const std::pair health(is_ready, api_.IsRecording());
+    if (std::exchange(last_health_, health) == health) return;
+    server_->GetHealthCheckService()->SetServingStatus(v1::Events::service_full_name(),
+                                                       health.second);
     for (const char* service :
          {"", v1::Recommender::service_full_name(), v1::Catalog::service_full_name()})
       server_->GetHealthCheckService()->SetServingStatus(service, is_ready);
@@ -196,10 +201,11 @@ class GrpcListener : public Listener {
   RenewedCredentials::Source source_;
   RawService<v1::Recommender> recommender_;
   RawService<v1::Catalog> catalog_;
+  RawService<v1::Events> events_;
   absl::Time stop_by_;
   int port_ = 0;
   std::mutex mutex_;
-  std::optional<bool> was_ready_;
+  std::optional<std::pair<bool, bool>> last_health_;
   std::unique_ptr<grpc::Server> server_;
 };
 

@@ -4,6 +4,13 @@
 #include "server/transport/openapi.h"
 
 namespace spare {
+namespace {
+
+constexpr char kConsole[] =
+#include "server/transport/console.html.inc"
+    ;
+
+}  // namespace
 
 HttpReply HttpReply::Of(const absl::Status& error) {
   using enum absl::StatusCode;
@@ -21,6 +28,7 @@ HttpReply HttpReply::Of(const absl::Status& error) {
 HttpRoutes::HttpRoutes(const Api& api, const std::map<std::string, Page>& pages)
     : api_(api), pages_(pages.begin(), pages.end()) {
   pages_["/openapi.json"] = {"application/json", OpenApiDescription()};
+  pages_["/"] = pages_["/console"] = {"text/html; charset=utf-8", kConsole};
   pages_["/healthz"] = {"text/plain", "ok\n"};
   for (size_t method = 0; method < kMethodNames.size(); ++method)
     calls_[PathOf(kMethodNames[method])] = static_cast<Method>(method);

@@ -23,6 +23,10 @@ constexpr char kCatalogProto[] =
 #include "proto/spare/v1/catalog.proto.inc"
     ;
 
+constexpr char kEventsProto[] =
+#include "proto/spare/v1/events.proto.inc"
+    ;
+
 // The descriptors that are compiled in lack the comments, so the protos' text is parsed again.
 const google::protobuf::ServiceDescriptor& ServiceIn(std::string_view text, const char* name,
                                                      google::protobuf::DescriptorPool& pool) {
@@ -120,8 +124,9 @@ std::string OpenApiDescription() {
   google::protobuf::Timestamp::descriptor()->file()->CopyTo(&timestamp);
   pool.BuildFile(timestamp);
   for (const auto& [text, name] :
-       {std::pair<std::string_view, const char*>(kRecommenderProto, "recommender"),
-        {kCatalogProto, "catalog"}}) {
+       {std::pair<std::string_view, const char*>(kRecommenderProto, "spare/v1/recommender.proto"),
+        {kCatalogProto, "catalog"},
+        {kEventsProto, "events"}}) {
     const google::protobuf::ServiceDescriptor& service = ServiceIn(text, name, pool);
     for (int i = 0; i < service.method_count(); ++i) {
       const google::protobuf::MethodDescriptor& method = *service.method(i);
@@ -135,15 +140,17 @@ std::string OpenApiDescription() {
                      {"default", content(pool.FindMessageTypeByName("spare.v1.Error"),
                                          "An error, with its gRPC status code.")}}}};
       if (service.name() == "Catalog") operation["security"][0]["adminToken"] = Json::array();
+      if (service.name() == "Events") operation["security"][0]["eventsToken"] = Json::array();
     }
   }
+  const Json bearer = {{"type", "http"}, {"scheme", "bearer"}};
   const Json description = {
       {"openapi", "3.0.3"},
       {"info", {{"title", "spare"}, {"version", SPARE_VERSION}}},
       {"paths", paths},
       {"components",
        {{"schemas", schemas},
-        {"securitySchemes", {{"adminToken", {{"type", "http"}, {"scheme", "bearer"}}}}}}}};
+        {"securitySchemes", {{"adminToken", bearer}, {"eventsToken", bearer}}}}}};
   return description.dump(2) + "\n";
 }
 

@@ -55,8 +55,8 @@ Store::Store(std::string location, bool keep_copies)
 
 bool Store::IsInBucket() const { return objects::IsUrl(location_); }
 
-Store Store::Snapshots() const {
-  return Store(absl::StrCat(absl::StripSuffix(location_, "/"), "/catalog"), keep_copies_);
+Store Store::Within(std::string_view folder) const {
+  return Store(absl::StrCat(absl::StripSuffix(location_, "/"), "/", folder), keep_copies_);
 }
 
 std::optional<Store> Store::Copies() const {

@@ -46,8 +46,9 @@ class Store {
 
   bool IsInBucket() const;
 
-  // The store within this one that holds the catalogue's snapshots.
-  Store Snapshots() const;
+  // The stores within this one that hold the catalogue's snapshots, and the placements files.
+  Store Snapshots() const { return Within("catalog"); }
+  Store ForPlacements() const { return Within("placements"); }
 
   // Those copies, with the pointers as they were last read. None for a folder.
   std::optional<Store> Copies() const;
@@ -93,6 +94,7 @@ class Store {
       absl::FunctionRef<bool(std::string_view)> wanted = [](auto) { return true; }) const;
 
  private:
+  Store Within(std::string_view folder) const;
   absl::Status Visit(std::string_view version, bool whole,
                      absl::FunctionRef<absl::Status(const std::filesystem::path&)> read) const;
 

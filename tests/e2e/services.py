@@ -145,6 +145,12 @@ class Storage(Service):
         with self.files.open_output_stream(path, compression=None) as stream:
             stream.write(content)
 
+    def lines(self, folder):
+        """Of all the objects below it."""
+        below = pyarrow.fs.FileSelector(folder, recursive=True, allow_not_found=True)
+        files = [info.path for info in self.files.get_file_info(below) if info.is_file]
+        return [line for file in files for line in self.read(file).splitlines()]
+
     def read(self, path):
         with self.files.open_input_file(path) as stream:
             return stream.read()

@@ -4,12 +4,13 @@ import subprocess
 
 import pytest
 import yaml
-from program import serving
+from program import serving, spare
 from services import CHART, ROOT
 
 ALERTS = CHART / "monitoring/alerts.yml"
 RULES = {rule["alert"]: rule for rule in yaml.safe_load(ALERTS.read_text())["groups"][0]["rules"]}
 BUCKET = 'spare_request_duration_seconds_bucket{method="Recommend",le='
+REPLIES = 'spare_placement_replies_total{placement="home",result='
 JOB = 'job_name="shop-spare-train-1"'
 
 # A value for each minute of an hour. In promtool's notation, 0+60x60 starts at 0 and rises by 60.
@@ -25,6 +26,12 @@ HEALTHY = {
     "spare_model_trained_timestamp_seconds{}": "1x60",
     "spare_model_up_to_date{}": "1x55 0x5",
     "spare_state_up_to_date{}": "1x60",
+    "spare_placements_up_to_date{}": "1x60",
+    "spare_shown_log_dropped_total{}": "0x60",
+    REPLIES + '"full"}': "0+600x60",
+    REPLIES + '"short"}': "0+60x60",
+    REPLIES + '"empty"}': "0x60",
+    'spare_placement_replies_total{placement="",result="short"}': "0+600x60",
     'spare_session_items_total{known="true"}': "0+900x60",
     'spare_session_items_total{known="false"}': "0+100x60",
     'spare_training_result{result="current"}': "1x60",
@@ -40,6 +47,11 @@ FAULTS = [
     ("SpareModelStale", {}),
     ("SpareReloadFailing", {"spare_model_up_to_date{}": "0x60"}),
     ("SpareStateUnreachable", {"spare_state_up_to_date{}": "1x55 0x5"}),
+    ("SparePlacementShort", {REPLIES + '"short"}': "0+600x60"}),
+    ("SparePlacementShort", {REPLIES + '"empty"}': "0+600x60"}),
+    ("SparePlacementsStale", {"spare_placements_up_to_date{}": "0x60"}),
+    ("SpareLogsFailing", {"spare_log_upload_delay_seconds{}": "0+60x60"}),
+    ("SpareLogsFailing", {"spare_shown_log_dropped_total{}": "0+1x60"}),
     ("SpareUnknownItems", {'spare_session_items_total{known="false"}': "0+900x60"}),
     ("SpareTrainingFailed", {'spare_training_result{result="refused"}': "1x60"}),
     (
@@ -79,7 +91,9 @@ def test_each_alert_is_tested_and_in_the_runbook():
         assert f"### {alert}\n" in (ROOT / "docs/runbook.md").read_text()
 
 
-def test_a_real_server_has_the_series_of_these_tests(store):
+def test_a_real_server_has_the_series_of_these_tests(store, tmp_path):
+    (tmp_path / "file").write_text('{"placements": [{"name": "home"}]}')
+    spare("placements", "set", tmp_path / "file", "--store", store)
     with serving(store) as server:
         lines = server.request("/metrics", address=server.metrics)[1].splitlines()
     for series in HEALTHY:

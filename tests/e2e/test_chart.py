@@ -16,6 +16,11 @@ MOST = LEAST | {
     "store": LEAST["store"]
     | {"credentialsSecret": "aws", "region": "us-east-1", "caSecret": "tls"},
     "server": {"tlsSecret": "tls", "mutualTls": True, "gpu": True, "args": ["--exact"]},
+    "logs": {
+        "events": "s3://shop/chart-events",
+        "eventsTokenSecret": "admin",
+        "shown": "s3://shop/chart-shown",
+    },
     "updates": {"tokenSecret": "admin"},
     "state": {"url": "rediss://valkey:6379", "passwordSecret": "valkey", "caSecret": "tls"},
     "train": LEAST["train"]
@@ -52,6 +57,7 @@ def test_it_lints(values):
         (ALONE | {"server": {"replicas": 2}}, "several replicas need a shared state"),
         (ALONE | {"state": {}}, "must outlast a pod"),
         ({"state": {"url": "redis://:password@valkey"}}, "does not match pattern"),
+        ({"logs": {"events": "s3://shop/events"}}, "need each other"),
         ({"store": {}}, "store.url"),
         ({"train": {}}, "train.logs"),
         ({"catalog": {"schedule": "@hourly"}}, "needs train.items"),
@@ -260,6 +266,7 @@ def test_its_commands_train_serve_and_drain(shop, storage, keys, tmp_path):
         try:
             wait_until(lambda: process.poll() is not None or server.passes("startupProbe"))
             assert server.passes("livenessProbe") and not server.passes("readinessProbe")
+            recorded = call("Events/Record", {"session_id": "s", "events": [{"item_id": "7"}]})
             assert trainer.start().wait() == 0
             wait_until(lambda: server.passes("readinessProbe"))
             lines = (shop / "items.csv").read_bytes().splitlines(keepends=True)
@@ -273,6 +280,9 @@ def test_its_commands_train_serve_and_drain(shop, storage, keys, tmp_path):
         items = call("Recommender/Recommend", {"session": session("007")})["items"]
         assert len(items) == 20 and "1e5" not in str(items)
         assert process.wait() == 0
+    assert [json.loads(n)["event_id"] for n in storage.lines("shop/chart-events")] == recorded[
+        "eventIds"
+    ]
 
     (rule, _) = job["podFailurePolicy"]["rules"]
     few = b"".join((shop / "events.csv").read_bytes().splitlines(keepends=True)[:200])

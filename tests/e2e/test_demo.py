@@ -1,18 +1,20 @@
-"""The demo, its page in a real browser, and the examples, which run against it."""
+"""The demo, the console in a real browser, and the examples, which run against it."""
 
-import contextlib
-import http.client
+import functools
+import http.server
 import json
 import os
 import re
 import shlex
 import subprocess
 import sys
+import threading
 import types
 from pathlib import Path
 
 import pytest
-from program import ENVIRONMENT, TOKEN, start, wait_until
+from browser import firefox
+from program import ENVIRONMENT, TOKEN, serving, start, wait_until
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 
@@ -44,6 +46,7 @@ def output(*command):
 
 def test_the_demo_ends_with_a_line_that_works(demo):
     assert "are generated" in demo.shown and "Sleeping Bag" in demo.shown
+    assert "more revenue per visitor than" in demo.shown and "Warning" not in demo.shown
     assert len(json.loads(output(*shlex.split(demo.line)))["items"]) == 3
 
 
@@ -53,91 +56,71 @@ def test_the_clients_in_python_and_cpp_print_tents(demo):
         assert len(lines) == 4 and any(line.endswith("Tent") for line in lines)
 
 
-@contextlib.contextmanager
-def firefox():
-    """Yields a function that sends a WebDriver command to a session."""
-    tools = Path(os.environ["SPARE_TEST_TOOLS"]) / "bin"
-    env = ENVIRONMENT | {"LD_LIBRARY_PATH": str(tools.with_name("lib"))}
-    command = [tools / "geckodriver", "--port=0", "--websocket-port=0"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=env) as driver:
-        address = driver.stdout.readline().split()[-1]
-
-        def send(method, path, body=None):
-            with contextlib.closing(http.client.HTTPConnection(address)) as connection:
-                connection.request(method, path, None if body is None else json.dumps(body))
-                reply = connection.getresponse()
-                value = json.load(reply)["value"]
-            assert reply.status == 200, value
-            return value
-
-        options = {
-            "binary": str(tools / "FirefoxApp/firefox"),
-            "args": ["-headless"],
-            "prefs": {"network.dns.disabled": True, "network.proxy.type": 0},  # No other host.
-        }
-        try:
-            wanted = {"alwaysMatch": {"moz:firefoxOptions": options}}
-            root = "/session/" + send("POST", "/session", {"capabilities": wanted})["sessionId"]
-            try:
-                yield lambda path, body=None: send(
-                    "GET" if body is None else "POST", root + path, body
-                )
-            finally:
-                send("DELETE", root)
-        finally:
-            driver.terminate()
-
-
-def test_clicking_through_the_page_changes_the_recommendations_and_their_reasons(demo):
+def test_the_console_compares_strategies_and_placements_for_a_shopper(demo):
     with firefox() as browser:
 
-        def act(xpath, action="click", **body):
-            (element,) = browser("/element", {"using": "xpath", "value": xpath}).values()
-            browser(f"/element/{element}/{action}", body)
+        def await_column(place, holds):
+            browser.await_texts(f"#columns section:nth-child({place}) li", holds)
 
-        def await_list(holds):
-            script = (
-                "return [...document.querySelectorAll('#recommended button')].map(b => b.innerText)"
-            )
+        def find(words, name):
+            browser.act("//*[@id='query']", "clear")
+            browser.act("//*[@id='query']", "value", text=words)
+            browser.await_texts("#found .name", lambda names: names == [name])
 
-            def is_shown():
-                shown = browser("/execute/sync", {"script": script, "args": []})
-                return len(shown) == 8 and holds(shown)
+        browser.open(f"http://{demo.http}/")
+        await_column(1, lambda shown: all("Recently popular" in text for text in shown))
+        find("tent CLASSIC fellm", "Fellmark Classic Tent")
+        browser.act("//*[@id='found']//button[text()='Add to cart']")
+        await_column(2, lambda shown: all(re.search(r"Tent\n+[\d.]+ · ", text) for text in shown))
+        await_column(3, lambda shown: "× with Fellmark Classic Tent" in shown[0])
+        browser.act("//button[text()='cart']")
+        await_column(4, lambda shown: len(shown) == 4 and "Pinned" in shown[1])
+        browser.act("//button[text()='product: best sellers']")
+        await_column(4, lambda shown: len(shown) == 8 and "Recently popular" in shown[0])
 
-            wait_until(is_shown)
+        browser.act("//*[@id='clear']")
+        find("mokko classic beans", "Mokko Classic Coffee Beans")
+        browser.act("//*[@id='found']//button[text()='Add to cart']")
+        for button in ["Buy the cart", "Come back another day", "Buy again"]:
+            browser.act(f"//button[text()='{button}']")
+        await_column(4, lambda shown: "Beans" in shown[0] and "Bought before" in shown[0])
 
-        browser("/url", {"url": f"http://{demo.http}/"})
-        await_list(lambda shown: all("Recently popular" in text for text in shown))
-        act("//button[text()='Coffee']")
-        act("//button[text()='Grinder']")
-        act("//*[@id='products']/button[text()='Mokko Pro Grinder']")
-        await_list(lambda shown: all("the Mokko Pro Grinder" in text for text in shown))
-        act("//*[@id='cap']")
-        await_list(lambda shown: sum(text.startswith("Mokko") for text in shown) == 2)
-        act("//*[@id='price']", "value", text="30")
-        await_list(lambda shown: all(float(re.search(r"· (\S+)", t)[1]) <= 30 for t in shown))
-        act("//*[@id='clear']")
-        await_list(lambda shown: all("Recently popular" in text for text in shown))
+        browser.open(f"http://{demo.http}/report")
+        browser.await_texts(".verdict", lambda texts: "more revenue per visitor" in texts[0])
 
-        browser("/refresh", {})
-        await_list(lambda shown: all("Recently popular" in text for text in shown))
-        act("//*[@id='products']/button[text()='Fellmark Classic Tent']")
-        act("//button[text()='Add to the cart']")
-        await_list(lambda shown: all("Tent ·" not in t for t in shown) and "Bought" in str(shown))
-        act("//button[text()='Similar']")
-        await_list(lambda shown: all("Tent ·" in text for text in shown))
-        act("//button[text()='Coffee']")
-        act("//button[text()='Coffee Beans']")
-        act("//*[@id='products']/button[text()='Mokko Classic Coffee Beans']")
-        act("//button[text()='Add to the cart']")
-        act("//*[@id='buy']")
-        act("//*[@id='return']")
-        await_list(lambda shown: "Beans" in shown[0] and "You bought it before" in shown[0])
-        act("//button[text()='Running']")
-        act("//button[text()='Trail Shoes']")
-        act("//*[@id='products']/button[text()='Kestra Plus Trail Shoes']")
-        act("//button[text()='Similar']")
-        await_list(lambda shown: all("Shoes, size 4" in text for text in shown))
+
+def test_the_console_keeps_text_as_text_and_loads_only_web_images(store, admin, tmp_path):
+    markup = "Öl <img src=x onerror=document.title='run'>"
+    (tmp_path / "a.svg").write_text(
+        '<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"/>'
+    )
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
+    with (
+        http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as images,
+        serving(store, *admin, "--shown-log", tmp_path / "shown") as server,
+        firefox() as browser,
+    ):
+        threading.Thread(target=images.serve_forever, daemon=True).start()
+        good = f"http://127.0.0.1:{images.server_port}/a.svg"
+        addresses = [good, "javascript:document.title='run'", "data:image/png,x", "/healthz"]
+        items = [
+            {"item_id": f"<i>{n}", "attributes": {"name": markup, "image": address}}
+            for n, address in enumerate(addresses)
+        ]
+        server.call("update-items", items=items)
+        browser.open(f"http://{server.http}/")
+        browser.act("//*[@id='query']", "value", text="öL")
+        browser.await_texts("#found .name", lambda names: names == [markup] * 4)
+        browser.act("//*[@id='found']//button[text()='View']")
+        browser.await_texts("#session button", lambda texts: markup in texts[0])
+        loaded = "return [...new Set([...document.images].map(i => i.src + i.naturalWidth))]"
+        wait_until(lambda: browser.run(loaded) == [f"{good}9"])
+        assert browser.run("return [document.title, document.querySelector('i')]") == [
+            "spare console",
+            None,
+        ]
+        images.shutdown()
+    assert (tmp_path / "shown").read_text() == ""
 
 
 def test_each_pages_request_in_the_manual_gets_four_items(demo):

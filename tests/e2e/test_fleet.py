@@ -8,12 +8,15 @@ import itertools
 import json
 import threading
 import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 from program import ENVIRONMENT, IDS, TOKEN, Server, grpcurl, session, spare_json, wait_until
 from services import CHART, HOST, Prometheus
 
 STORE = "s3://shop/fleet"
+EVENTS = "s3://shop/fleet-events"
+SHOWN = "s3://shop/fleet-shown"
 
 
 class Fleet(contextlib.ExitStack):
@@ -26,6 +29,7 @@ class Fleet(contextlib.ExitStack):
         self.answered = 0
         self.acknowledged = {}
         self.before_snapshot = set()
+        self.recorded = []
 
     def add(self, name):
         ENVIRONMENT["XDG_CACHE_HOME"] = str(self.folder / name)
@@ -47,7 +51,14 @@ class Fleet(contextlib.ExitStack):
             with self.sending[lane]:
                 server = self.live[n % len(self.live)]
                 if lane == 0:
-                    assert len(server.recommend(IDS[n % len(IDS)], "unknown")) == 20
+                    assert (
+                        len(
+                            server.recommend(
+                                IDS[n % len(IDS)], "unknown", placement="home", routing_key=str(n)
+                            )
+                        )
+                        == 20
+                    )
                 else:
                     reply = grpcurl(
                         server.listen, "spare.v1.Recommender/Recommend", {"session": session("7")}
@@ -68,6 +79,15 @@ class Fleet(contextlib.ExitStack):
                 if status == 200:
                     self.acknowledged[change["item_id"]] = change["available"]
             time.sleep(0.03)
+
+    def record(self):
+        for n in itertools.takewhile(lambda _: not self.stopping.is_set(), itertools.count()):
+            events = [{"item_id": IDS[(n + step) % len(IDS)]} for step in [0, 2, 4]]
+            servers = list(self.live)
+            with contextlib.suppress(OSError, http.client.HTTPException):
+                reply = servers[n % len(servers)].call("record", session_id=str(n), events=events)
+                self.recorded += reply["event_ids"]
+            time.sleep(0.02)
 
     def await_version(self, version):
         for server in self.live:
@@ -121,7 +141,7 @@ def disturb(fleet, train, storage, valkey):
     storage.kill()
     fleet.add("third")  # The killed one comes back, from its copies.
     assert fleet.live[-1].version == first
-    assert not any("007" in server.recommend(k=1000) for server in fleet.live)
+    assert not any({"007", "=1+1"} & set(server.recommend(k=1000)) for server in fleet.live)
     wait_until(lambda: all(server.metric("spare_model_up_to_date") == 0 for server in fleet.live))
     fleet.await_traffic()
     storage.start()
@@ -130,6 +150,23 @@ def disturb(fleet, train, storage, valkey):
     fleet.await_version(last)
     fleet.await_traffic()
     return last
+
+
+def check_logs(fleet, storage, folder):
+    """One replica was killed and restarted. Now another stops, and two are left to upload."""
+    fleet.live[0].process.terminate()
+    assert fleet.live[0].process.wait() == 0
+
+    def logged():
+        return Counter(json.loads(line)["event_id"] for line in storage.lines(EVENTS[5:]))
+
+    wait_until(lambda: time.sleep(0.5) or logged().keys() >= set(fleet.recorded))
+    assert set(logged().values()) == {1}
+    trained = spare_json("train", EVENTS, "--store", folder / "learned")
+    shown = spare_json("models", "show", trained["version"], "--store", folder / "learned")
+    assert shown["training"]["events"] == logged().total() >= len(fleet.recorded) > 300
+    (experiment,) = spare_json("report", EVENTS, "--shown-log", SHOWN)["experiments"]
+    assert all(arm["visitors"] > 50 for arm in experiment["arms"])
 
 
 def test_nothing_fails_nothing_is_lost_and_all_agree(shop, storage, valkey, admin, tmp_path):
@@ -141,7 +178,18 @@ def test_nothing_fails_nothing_is_lost_and_all_agree(shop, storage, valkey, admi
         return spare_json(*command, "--metrics-file", tmp_path / "train.prom", *flags)["version"]
 
     train()
-    with Fleet([*admin, "--state", valkey.url], tmp_path) as fleet, ThreadPoolExecutor() as pool:
+    arms = [{"name": "a", "share": 50}, {"name": "b", "share": 50}]
+    file = {
+        "blocked_item_ids": ["=1+1"],
+        "placements": [{"name": "home", "experiment": {"name": "e", "arms": arms}}],
+    }
+    (tmp_path / "placements.json").write_text(json.dumps(file))
+    spare_json("placements", "set", tmp_path / "placements.json", "--store", STORE)
+    logs = ["--event-log", EVENTS, "--events-token-file", admin[1], "--shown-log", SHOWN]
+    with (
+        Fleet([*admin, *logs, "--state", valkey.url], tmp_path) as fleet,
+        ThreadPoolExecutor() as pool,
+    ):
         for name in ["first", "second", "third"]:
             fleet.add(name)
         targets = [server.metrics for server in fleet.live]
@@ -149,7 +197,11 @@ def test_nothing_fails_nothing_is_lost_and_all_agree(shop, storage, valkey, admi
         prometheus = fleet.enter_context(Prometheus(tmp_path / "prometheus", targets))
         jobs = [
             pool.submit(job)
-            for job in [fleet.feed, *(functools.partial(fleet.shop, n) for n in [0, 1])]
+            for job in [
+                fleet.feed,
+                fleet.record,
+                *(functools.partial(fleet.shop, n) for n in [0, 1]),
+            ]
         ]
         try:
             last = disturb(fleet, train, storage, valkey)
@@ -177,3 +229,5 @@ def test_nothing_fails_nothing_is_lost_and_all_agree(shop, storage, valkey, admi
         for target in (target for panel in panels for target in panel["targets"]):
             query = target["expr"].replace("$job", "spare").replace("$__rate_interval", "5m")
             assert prometheus.query(query), query
+
+        check_logs(fleet, storage, tmp_path)

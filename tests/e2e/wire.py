@@ -25,6 +25,7 @@ PATHS = {
     "UpdateItems": "update-items",
     "GetItem": "get-item",
     "ListItems": "list-items",
+    "Record": "record",
 }
 
 
@@ -43,7 +44,7 @@ class Grpc:
         return json_format.MessageToDict(reply, True, preserving_proto_field_name=True)
 
     def method(self, name):
-        service = "Catalog" if "Item" in name else "Recommender"
+        service = "Events" if name == "Record" else "Catalog" if "Item" in name else "Recommender"
         return self.connection.unary_unary(f"/spare.v1.{service}/{name}")
 
     def send(self, method, body, timeout=120, **options):

@@ -62,6 +62,33 @@ groups:
         annotations:
           summary: A server cannot follow stock updates.
           runbook: docs/runbook.md#sparestateunreachable
+      - alert: SparePlacementShort
+        expr: >-
+          sum by (namespace, job, placement, arm) (rate(spare_placement_replies_total{placement!="", result!="full"}[10m]))
+          / sum by (namespace, job, placement, arm) (rate(spare_placement_replies_total[10m])) > 0.2
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: Over 20% of a placement's replies are empty, short or errors.
+          runbook: docs/runbook.md#spareplacementshort
+      - alert: SparePlacementsStale
+        expr: >-
+          min by (namespace, job) (spare_placements_up_to_date) == 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: A server cannot read the store's placements.
+          runbook: docs/runbook.md#spareplacementsstale
+      - alert: SpareLogsFailing
+        expr: >-
+          max by (namespace, job) (spare_log_upload_delay_seconds) > 300
+          or sum by (namespace, job) (rate(spare_shown_log_dropped_total[5m])) > 0
+          or sum by (namespace, job) (rate(spare_requests_total{method="Record", code="UNAVAILABLE"}[5m])) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: Events or impressions are not reaching their log.
+          runbook: docs/runbook.md#sparelogsfailing
       - alert: SpareUnknownItems
         expr: >-
           sum by (namespace, job) (rate(spare_session_items_total{known="false"}[15m]))

@@ -1,4 +1,4 @@
-{{- $server := .Values.server }}{{ $state := .Values.state }}
+{{- $server := .Values.server }}{{ $state := .Values.state }}{{ $logs := .Values.logs }}
 {{- if and $state.url $state.existingClaim }}{{ fail "set state.url or state.existingClaim, not both" }}{{ end }}
 {{- if and (or .Values.updates.tokenSecret $state.existingClaim) (not $state.url) }}
   {{- if gt (int (include "spare.mostReplicas" .)) 1 }}
@@ -8,7 +8,8 @@
   {{- end }}
 {{- end }}
 {{- if and $server.mutualTls (not $server.tlsSecret) }}{{ fail "server.mutualTls needs server.tlsSecret" }}{{ end }}
-{{- $secrets := dict "token" .Values.updates.tokenSecret "tls" $server.tlsSecret "state-password" $state.passwordSecret "state-ca" $state.caSecret "store-ca" .Values.store.caSecret -}}
+{{- if ne (empty $logs.events) (empty $logs.eventsTokenSecret) }}{{ fail "logs.events and logs.eventsTokenSecret need each other" }}{{ end }}
+{{- $secrets := dict "events-token" $logs.eventsTokenSecret "token" .Values.updates.tokenSecret "tls" $server.tlsSecret "state-password" $state.passwordSecret "state-ca" $state.caSecret "store-ca" .Values.store.caSecret -}}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -60,6 +61,16 @@ spec:
             {{- if .Values.updates.tokenSecret }}
             - --admin-token-file=/secrets/token/token
             {{- end }}
+            {{- if $logs.events }}
+            - {{ print "--event-log=" $logs.events | quote }}
+            - --events-token-file=/secrets/events-token/token
+            {{- end }}
+            {{- if $logs.shown }}
+            - {{ print "--shown-log=" $logs.shown | quote }}
+            {{- end }}
+            {{- if or $logs.events $logs.shown }}
+            - --spool=/spool
+            {{- end }}
             {{- if $state.url }}
             - {{ print "--state=" $state.url | quote }}
             {{- else if $state.existingClaim }}
@@ -100,6 +111,9 @@ spec:
             timeoutSeconds: 2
           volumeMounts:
             - {name: cache, mountPath: /cache}
+            {{- if or $logs.events $logs.shown }}
+            - {name: spool, mountPath: /spool}
+            {{- end }}
             {{- if $state.existingClaim }}
             - {name: state, mountPath: /state}
             {{- end }}
@@ -109,6 +123,10 @@ spec:
       volumes:
         - name: cache
           emptyDir: {sizeLimit: {{ quote .Values.store.cacheSize }}}
+        {{- if or $logs.events $logs.shown }}
+        - name: spool
+          emptyDir: {sizeLimit: {{ quote $logs.spoolSize }}}
+        {{- end }}
         {{- with $state.existingClaim }}
         - name: state
           persistentVolumeClaim: {claimName: {{ quote . }}}

@@ -1,13 +1,15 @@
-#include "server/api/json_errors.h"
+#include "core/proto_json.h"
 
 #include <cmath>
 #include <cstdint>
 #include <string>
 #include <vector>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "core/status.h"
 #include "core/text.h"
+#include "google/protobuf/json/json.h"
 #include "google/protobuf/util/time_util.h"
 #include "nlohmann/json.hpp"
 
@@ -58,7 +60,7 @@ bool IsNumberOfKind(std::string_view text, std::string_view kind) {
 
 class Checker : public nlohmann::json_sax<Json> {
  public:
-  explicit Checker(const Descriptor& type) : type_(type) {}
+  Checker(const Descriptor& type, std::string_view whole) : type_(type), whole_(whole) {}
 
   const absl::Status& status() const { return status_; }
 
@@ -138,7 +140,7 @@ class Checker : public nlohmann::json_sax<Json> {
   std::string Path() const {
     std::string path;
     for (const Container& container : open_) path += container.place;
-    return path.empty() ? "the request" : path.substr(1);
+    return path.empty() ? std::string(whole_) : path.substr(1);
   }
 
   // Takes the next value, which is described as `given`. Returns whether it is of the wanted kind.
@@ -172,16 +174,23 @@ class Checker : public nlohmann::json_sax<Json> {
   }
 
   const Descriptor& type_;
+  std::string_view whole_;
   std::vector<Container> open_;
   absl::Status status_;
 };
 
 }  // namespace
 
-absl::Status FindWrongField(std::string_view json, const Descriptor& type) {
-  Checker checker(type);
+absl::Status ParseJson(std::string_view json, std::string_view whole,
+                       google::protobuf::Message& message) {
+  absl::Status status = google::protobuf::json::JsonStringToMessage(json, &message);
+  if (status.ok()) return status;
+  Checker checker(*message.GetDescriptor(), whole);
   Json::sax_parse(json.substr(0, kMostBytes), &checker);
-  return checker.status();
+  SPARE_RETURN_IF_ERROR(checker.status());
+  std::string text = Printable(status.message().substr(0, 500));
+  absl::RemoveExtraAsciiWhitespace(&text);
+  return BadInput(text.starts_with("invalid JSON") ? "" : "invalid JSON: ", text);
 }
 
 }  // namespace spare
