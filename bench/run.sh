@@ -5,7 +5,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 # shellcheck source=tools/environment.sh
 source "$root/tools/environment.sh"
 
-own='cost|cores|interfaces|papers|epoch|scale|rules|new_items|faults|limits|nights|snapshots|strategies|gpu'
+own='content|cost|placements|cores|interfaces|papers|epoch|scale|rules|new_items|faults|limits|nights|snapshots|strategies|gpu'
 with_peers='accuracy|serving|scoring|catalogue|training'
 if [[ ! ${1:-} =~ ^($own|$with_peers)$ ]]; then
   echo "Usage: ./run bench $own|$with_peers" >&2

@@ -8,6 +8,7 @@
 
 #include "search/quantised_table.h"
 #include "search/rescore.h"
+#include "search/subset_tables.h"
 
 namespace spare {
 namespace {
@@ -36,7 +37,9 @@ class Int8Scorer : public Scorer {
     std::vector<size_t> scanned;
     std::vector<kernels::QuantisedQuery> prepared;
     for (size_t q = 0; q < queries.size(); ++q) {
-      if (queries[q].k == 0 || ScoreFew(queries[q], rankings[q])) continue;
+      if (queries[q].k == 0 || ScanSubset(queries[q], rankings[q]) ||
+          ScoreFew(queries[q], rankings[q]))
+        continue;
       if (SearchCache* cache = queries[q].cache; cache != nullptr && !cache->bounds.empty()) {
         thread_local hwy::AlignedVector<float> copy;
         copy.assign(cache->bounds.begin(), cache->bounds.end());
@@ -73,6 +76,43 @@ class Int8Scorer : public Scorer {
   }
 
  private:
+  // Answers from a table of just the items that the mask allows, if there is one.
+  bool ScanSubset(const ScoreQuery& query, Ranking& best) const {
+    if (query.mask.only() == nullptr || first_ != 0) return false;
+    std::vector<ItemIndex> items;
+    const std::shared_ptr<const SubsetTable> subset = subsets_.For(*query.mask.only(), items);
+    if (subset == nullptr) return false;
+    const auto rescore_items = [&] {
+      std::erase_if(items, [&](ItemIndex item) { return !query.mask.Allows(item); });
+      Rescore(query, vectors_, 0, items, best);
+    };
+    rescore_items();
+
+    const QuantisedTable& table = subset->table;
+    thread_local hwy::AlignedVector<float> scratch;
+    scratch.resize(std::max(scratch.size(), table.size()));
+    const std::span bounds(scratch.data(), table.size());
+    std::vector<int8_t> levels;
+    kernels::QuantisedQuery prepared = table.Prepare(query.vector, levels);
+    prepared.bounds = bounds.data();
+    kernels::ScanBounds(table.Slice(0, table.size()), {&prepared, 1});
+    std::ranges::fill(bounds.subspan(subset->items.size()), -kInfinity);
+    for (size_t row = 0; !query.boosts.empty() && row < subset->items.size(); ++row)
+      bounds[row] = Boosted({subset->items[row], bounds[row]}, query.boosts);
+
+    // Those others may be poor, and must not set the bar for the table's.
+    const Ranking others = std::exchange(best, {});
+    RescoreBest(bounds, query.k, best, [&](float low, float high) {
+      items.clear();
+      kernels::FindBetween(bounds, low, high, items);
+      for (ItemIndex& row : items) row = subset->items[row];
+      rescore_items();
+    });
+    best.insert(best.end(), others.begin(), others.end());
+    if (!others.empty()) kernels::SortBest(query.k, best);
+    return true;
+  }
+
   // Answers without a scan if the mask allows so few items that it is quicker.
   bool ScoreFew(const ScoreQuery& query, Ranking& best) const {
     const ItemSet* only = query.mask.only();
@@ -112,6 +152,7 @@ class Int8Scorer : public Scorer {
   const ItemVectors& vectors_;
   ItemIndex first_;
   QuantisedTable table_;
+  mutable SubsetTables subsets_{table_, vectors_.size()};
 };
 
 }  // namespace

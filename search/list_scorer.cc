@@ -73,7 +73,7 @@ class ListSearch {
   double Start() {
     for (const ItemIndex start : query_.starts) Prefetch(lists_[start]);
     See(query_.mask.excluded(0, vectors_.size()));
-    scored_ = seen_.size();
+    filtered_ = seen_.size();
     const size_t excluded = seen_.size();
     for (const ItemIndex start : query_.starts) Read(start);
     if (seen_.size() == excluded) return 0;
@@ -134,10 +134,10 @@ class ListSearch {
   void Filter() {
     const ItemSet* only = query_.mask.only();
     size_t count = fresh_.size();
-    fresh_.resize(count + seen_.size() - scored_);
-    for (; scored_ < seen_.size(); ++scored_) {
-      fresh_[count] = seen_[scored_];
-      count += static_cast<size_t>(only == nullptr || only->Contains(seen_[scored_]));
+    fresh_.resize(count + seen_.size() - filtered_);
+    for (; filtered_ < seen_.size(); ++filtered_) {
+      fresh_[count] = seen_[filtered_];
+      count += static_cast<size_t>(only == nullptr || only->Contains(seen_[filtered_]));
     }
     fresh_.resize(count);
   }
@@ -156,7 +156,7 @@ class ListSearch {
   const NeighbourLists& lists_;
   std::vector<uint64_t>& is_seen_ = OwnScratch().is_seen;
   std::vector<ItemIndex>& seen_ = OwnScratch().seen;
-  size_t scored_ = 0;             // How many of seen_ have been filtered.
+  size_t filtered_ = 0;           // How many of seen_ have been filtered.
   std::vector<ItemIndex> fresh_;  // Allowed, and not yet scored.
   std::vector<ItemIndex> read_;   // The owners of the lists that have been read.
   size_t work_ = 0;

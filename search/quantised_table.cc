@@ -88,11 +88,27 @@ void QuantisedTable::Set(size_t row, std::span<const float> vector) {
   scales_[row] = quantised.scale;
   errors_[row] = quantised.error;
   max_norm_ = std::max(max_norm_, quantised.norm + quantised.error);
-  for (size_t d = 0; d < levels.size(); ++d) {
-    const size_t quad = row / kBlockItems * quads_ + d / kQuad;
-    levels_[(quad * kBlockItems + row % kBlockItems) * kQuad + d % kQuad] =
+  for (size_t d = 0; d < levels.size(); ++d)
+    levels_[PlaceOf(row) + d / kQuad * kBlockItems * kQuad + d % kQuad] =
         kernels::kItemOffset + levels[d];
+}
+
+size_t QuantisedTable::PlaceOf(size_t row) const {
+  return (row / kBlockItems * quads_ * kBlockItems + row % kBlockItems) * kQuad;
+}
+
+QuantisedTable QuantisedTable::Select(std::span<const ItemIndex> rows) const {
+  QuantisedTable chosen(rows.size(), quads_ * kQuad);
+  chosen.max_norm_ = max_norm_;
+  for (size_t i = 0; i < rows.size(); ++i) {
+    chosen.scales_[i] = scales_[rows[i]];
+    chosen.errors_[i] = errors_[rows[i]];
+    uint8_t* const to = &chosen.levels_[PlaceOf(i)];
+    const uint8_t* const from = &levels_[PlaceOf(rows[i])];
+    for (size_t at = 0; at < quads_ * kBlockItems * kQuad; at += kBlockItems * kQuad)
+      std::memcpy(to + at, from + at, kQuad);
   }
+  return chosen;
 }
 
 kernels::QuantisedItems QuantisedTable::Slice(size_t first, size_t count) const {

@@ -21,6 +21,9 @@ class QuantisedTable {
 
   void Set(size_t row, std::span<const float> vector);
 
+  // A table of these rows, in this order.
+  QuantisedTable Select(std::span<const ItemIndex> rows) const;
+
   size_t size() const { return scales_.size(); }
 
   // Both numbers are multiples of a tile.
@@ -30,6 +33,9 @@ class QuantisedTable {
   kernels::QuantisedQuery Prepare(std::span<const float> query, std::vector<int8_t>& levels) const;
 
  private:
+  // Where a row's first quad is in levels_. Each further one is a block's quads later.
+  size_t PlaceOf(size_t row) const;
+
   size_t quads_;
   hwy::AlignedVector<uint8_t> levels_;
   std::vector<float> scales_;

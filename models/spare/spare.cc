@@ -13,7 +13,7 @@ constexpr std::array kSettings = {
     Choice("positions", "from_last from_first", "the end of a session that positions count from"),
     Setting{"attributes", 1, 0, 1, true, "whether the model reads items' attributes"},
     Setting{"second_stage", 1, 0, 1, true, "whether a second stage ranks the candidates"},
-    Setting{"ranker_epochs", 5, 0, 100, false, "passes over the second stage's examples"},
+    Setting{"ranker_epochs", 8, 0, 100, false, "passes over the second stage's examples"},
     Setting{"ranker_examples", 40000, 1, 1e6, true, "most examples for the second stage"},
     Setting{"ranker_graph", 1, 0, 1, true, "whether the second stage reads the item graph"},
 };

@@ -17,7 +17,7 @@ namespace spare {
 // How any first stage is trained, with the default model's values.
 inline constexpr std::array kTrainingSettings = {
     Setting{"dimensions", 100, 2, 1024, true, "numbers in an item's vector"},
-    Setting{"dropout", 0.2, 0, 0.9, false, "dropout on a session's item vectors"},
+    Setting{"dropout", 0.3, 0, 0.9, false, "dropout on a session's item vectors"},
     Setting{"epochs", 3, 0.01, 100, false, "passes over the sessions"},
     Setting{"batch", 512, 1, 8192, true, "most examples in a step"},
     Setting{"min_prefix", 1, 1, 50, true, "fewest events before a target that is learned from"},
@@ -38,7 +38,7 @@ inline constexpr std::array kTrainingSettings = {
 // The way of training that both papers use, followed by `own` assignments.
 inline std::vector<std::string> AsInThePapers(const std::vector<std::string>& own) {
   std::vector<std::string> all = {"batch=100",  "softmax=full", "optimiser=adam", "schedule=steps",
-                                  "rate=0.001", "newest=0",     "catch_up=1"};
+                                  "rate=0.001", "newest=0",     "catch_up=1",     "dropout=0.2"};
   all.insert(all.end(), own.begin(), own.end());
   return all;
 }

@@ -117,6 +117,34 @@ TEST(Int8Scorer, MatchesBruteForceOnEveryInstructionSet) {
   });
 }
 
+// A filter that comes again gets a table of its own, which then serves as stock comes and goes.
+TEST(Int8Scorer, StaysExactUnderRepeatedFiltersThatChangeALittle) {
+  std::mt19937 random(1);
+  const ItemVectors vectors = RandomVectors(9000, 10, Shape::kNormal, random);
+  const auto scorer = MakeInt8Scorer(vectors);
+  std::vector<ItemSet> filters(6);
+  for (ItemIndex item = 0; item < vectors.size() + 100; ++item) {
+    for (size_t f = 0; f < filters.size(); ++f) {
+      if (random() % (3 + f * f) == 0) filters[f].Add(item);
+    }
+  }
+  for (int round = 0; round < 400; ++round) {
+    ItemSet& filter = filters[random() % filters.size()];
+    for (size_t changes = round % 3 == 0 ? random() % 100 : 0; changes > 0; --changes) {
+      filter.Remove(filter.items()[random() % filter.count()]);
+      filter.Add(static_cast<ItemIndex>(random() % (vectors.size() + 100)));
+    }
+    const ItemVectors asked = RandomVectors(1, 10, Shape::kNormal, random);
+    const std::vector<Boost> boosts(
+        round % 2, {RandomSet(vectors.size(), random), round % 4 == 1 ? 3.0F : -3.0F});
+    ScoreQuery query = {
+        .vector = asked[0], .k = 1 + random() % (round % 5 == 0 ? 1000 : 30), .boosts = boosts};
+    query.mask.Restrict(std::make_shared<ItemSet>(filter));
+    query.mask.Exclude(filter.items(0, vectors.size(), random() % 200));
+    ExpectBruteForce(vectors, query, Must(scorer->TopK({&query, 1})).front());
+  }
+}
+
 // An item of a query's own signs makes every product as large as it can be.
 TEST(Int8Scorer, NoSumOverflows) {
   OnEveryInstructionSet([] {
