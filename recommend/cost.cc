@@ -44,7 +44,8 @@ double CostOf(const Call& call) {
   for (const Request::Condition& condition : request.conditions)
     cost += CostOf(condition, inventory);
   if (request.revenue_weight > 0) cost += 1;
-  if (!request.boosts.empty() || request.strategy == v1::STRATEGY_SIMILAR)
+  if (!request.boosts.empty() || (request.arm != nullptr && !request.arm->request.boosts.empty()) ||
+      request.strategy == v1::STRATEGY_SIMILAR)
     cost += 1;  // The search is done with and without them.
   for (const Request::Boost& boost : request.boosts) cost += CostOf(boost.condition, inventory);
 

@@ -4,7 +4,6 @@
 
 #include "core/random_id.h"
 #include "core/status.h"
-#include "core/text.h"
 #include "recommend/limits.h"
 #include "recommend/query.h"
 #include "recommend/recommender.h"
@@ -92,9 +91,6 @@ void Answer(Calls calls, Checkpoint checkpoint) {
     if (!call->status.ok()) continue;
     absl::StatusOr<std::unique_ptr<Selection>> selection = StartSelection(*call, checkpoint);
     call->status = selection.status();
-    if (const Arm* arm = call->request.arm; arm != nullptr && !selection.ok())
-      call->status =
-          WithContext(call->status, "with the placement " + Quoted(arm->placement->name));
     if (selection.ok()) all.push_back({call, *std::move(selection)});
   }
   const auto group_of = [](const Pending& pending) {

@@ -70,9 +70,6 @@ absl::Status ApplyPlacement(const Placements* placements, std::string_view name,
   Choose(arm, Fields::kRevenueWeightFieldNumber, &Request::revenue_weight, request);
   request.explain |= stored.explain;
   Append(stored.return_attributes, request.return_attributes);
-  Append(stored.excluded_ids, request.excluded_ids);
-  Append(stored.conditions, request.conditions);
-  Append(stored.boosts, request.boosts);
   if (request.task == Request::Task::kRecommend) {
     Choose(arm, Fields::kKFieldNumber, &Request::k, request);
     Choose(arm, Fields::kIncludeSessionItemsFieldNumber, &Request::include_session_items, request);

@@ -55,18 +55,17 @@ struct Request {
   std::string_view routing_key;
   std::string_view model_version;
 
-  const Arm* arm = nullptr;  // Of its placement. The stored rules follow the request's own.
+  // Of its placement. The arm's filter and boosts apply too, but may be large and are not copied.
+  const Arm* arm = nullptr;
   bool is_in_experiment = false;
   bool is_preview = false;
   absl::Time time;  // For pins: the request's own, or else now.
 
-  // For kRank these come only from a placement.
-  Texts excluded_ids;
-  std::vector<Condition> conditions;
-
   // For kRecommend.
   size_t k = 0;
   bool include_session_items = false;
+  Texts excluded_ids;
+  std::vector<Condition> conditions;
   std::vector<Cap> caps;
 
   // For kRank.

@@ -36,12 +36,26 @@ bool BoostsProducts(const Request& request, const Inventory& inventory) {
   return request.task != Request::Task::kRank || inventory.variants().empty();
 }
 
-absl::StatusOr<std::shared_ptr<const RuleSets>> SetsOf(const Request& request,
-                                                       std::span<const ItemIndex> excluded_variants,
-                                                       const Inventory& inventory,
-                                                       Checkpoint checkpoint) {
-  auto sets = std::make_shared<RuleSets>(VariantChoice(inventory));
-  VariantChoice& choice = sets->choice;
+struct Excluded {
+  std::vector<ItemIndex> products;  // By their representatives.
+  std::vector<ItemIndex> variants;
+};
+
+Excluded ExcludedBy(const Request& request, const Inventory& inventory) {
+  const Variants& variants = inventory.variants();
+  Excluded excluded;
+  for (const std::string_view id : request.excluded_ids) {
+    const std::optional<ItemIndex> item = inventory.Find(id);
+    if (!item || !inventory.recommendable()->Contains(*item)) continue;
+    variants.ParentOf(*item) == kNoParent
+        ? excluded.products.push_back(variants.Representative(*item))
+        : excluded.variants.push_back(*item);
+  }
+  return excluded;
+}
+
+absl::Status AddRules(const Request& request, const Excluded& excluded, const Inventory& inventory,
+                      Checkpoint checkpoint, VariantChoice& choice) {
   for (int i = 0; i < request.conditions.size(); ++i) {
     SPARE_RETURN_IF_ERROR(checkpoint());
     SPARE_ASSIGN_OR_RETURN(
@@ -49,7 +63,7 @@ absl::StatusOr<std::shared_ptr<const RuleSets>> SetsOf(const Request& request,
         MatchOf(request.conditions[i], absl::StrCat("filter.conditions[", i, "]"), inventory));
     choice.Require(std::move(match));
   }
-  for (const ItemIndex variant : excluded_variants) choice.ExcludeVariant(variant);
+  for (const ItemIndex variant : excluded.variants) choice.ExcludeVariant(variant);
   for (int i = 0; i < request.boosts.size(); ++i) {
     SPARE_RETURN_IF_ERROR(checkpoint());
     const Request::Boost& boost = request.boosts[i];
@@ -59,7 +73,30 @@ absl::StatusOr<std::shared_ptr<const RuleSets>> SetsOf(const Request& request,
     const double factor = std::clamp(boost.factor, 1 / kLargestFactor, kLargestFactor);
     choice.AddBoost(std::move(match), static_cast<float>(std::log(factor)));
   }
+  return absl::OkStatus();
+}
+
+// The sets have all of a placement's rules, but not the products that the request itself excludes,
+// which differ from one request to the next.
+absl::StatusOr<std::shared_ptr<const RuleSets>> SetsOf(const Request& request,
+                                                       const Excluded& excluded,
+                                                       const Inventory& inventory,
+                                                       Checkpoint checkpoint) {
+  auto sets = std::make_shared<RuleSets>(VariantChoice(inventory));
+  VariantChoice& choice = sets->choice;
+  SPARE_RETURN_IF_ERROR(AddRules(request, excluded, inventory, checkpoint, choice));
+  Excluded stored;
+  if (const Arm* arm = request.arm) {
+    stored = ExcludedBy(arm->request, inventory);
+    SPARE_RETURN_IF_ERROR(WithContext(AddRules(arm->request, stored, inventory, checkpoint, choice),
+                                      "the placement " + Quoted(arm->placement->name)));
+  }
   sets->allowed = choice.Allowed();
+  if (!stored.products.empty()) {
+    auto left = std::make_shared<ItemSet>(*sets->allowed);
+    for (const ItemIndex product : stored.products) left->Remove(product);
+    sets->allowed = std::move(left);
+  }
   if (!BoostsProducts(request, inventory)) return sets;
   for (const auto& [match, amount] : choice.boosts()) {
     SPARE_RETURN_IF_ERROR(checkpoint());
@@ -85,20 +122,13 @@ void AppendKey(const Request::Condition& condition, std::string& key) {
 std::string KeyOf(const Request& request, const Inventory& inventory) {
   constexpr size_t kMostRules = 4;
   constexpr size_t kMostBytes = 4096;
-  std::span conditions = request.conditions;
-  std::span boosts = request.boosts;
-  if (conditions.empty() && boosts.empty()) return "";
-  std::string key = BoostsProducts(request, inventory) ? "+" : "=";
-  if (request.arm != nullptr) {
-    absl::StrAppend(&key, "@", std::bit_cast<uintptr_t>(request.arm), "@");
-    conditions = conditions.first(conditions.size() - request.arm->request.conditions.size());
-    boosts = boosts.first(boosts.size() - request.arm->request.boosts.size());
-  }
-  if (!(conditions.empty() && boosts.empty()) &&
-      conditions.size() + request.boosts.size() > kMostRules)
-    return "";
-  for (const Request::Condition& condition : conditions) AppendKey(condition, key);
-  for (const auto& [condition, factor] : boosts) {
+  const size_t own = request.conditions.size() + request.boosts.size();
+  const size_t stored_boosts = request.arm == nullptr ? 0 : request.arm->request.boosts.size();
+  if (own == 0 ? request.arm == nullptr : own + stored_boosts > kMostRules) return "";
+  std::string key = absl::StrCat(BoostsProducts(request, inventory) ? "+" : "=",
+                                 std::bit_cast<uintptr_t>(request.arm), "@");
+  for (const Request::Condition& condition : request.conditions) AppendKey(condition, key);
+  for (const auto& [condition, factor] : request.boosts) {
     absl::StrAppend(&key, "*", std::bit_cast<uint64_t>(factor), "*");
     AppendKey(condition, key);
   }
@@ -109,23 +139,15 @@ std::string KeyOf(const Request& request, const Inventory& inventory) {
 
 absl::StatusOr<Rules> Rules::Of(const Request& request, const Inventory& inventory,
                                 RuleCache& cache, Checkpoint checkpoint) {
-  const Variants& variants = inventory.variants();
-  std::vector<ItemIndex> excluded;
-  std::vector<ItemIndex> excluded_variants;
-  for (const std::string_view id : request.excluded_ids) {
-    const std::optional<ItemIndex> item = inventory.Find(id);
-    if (!item || !inventory.recommendable()->Contains(*item)) continue;
-    variants.ParentOf(*item) == kNoParent ? excluded.push_back(variants.Representative(*item))
-                                          : excluded_variants.push_back(*item);
-  }
-  std::string key = excluded_variants.empty() ? KeyOf(request, inventory) : "";
+  const Excluded excluded = ExcludedBy(request, inventory);
+  std::string key = excluded.variants.empty() ? KeyOf(request, inventory) : "";
   Rules rules = {key.empty() ? nullptr : cache.Find(key)};
   if (rules.sets == nullptr) {
-    SPARE_ASSIGN_OR_RETURN(rules.sets, SetsOf(request, excluded_variants, inventory, checkpoint));
+    SPARE_ASSIGN_OR_RETURN(rules.sets, SetsOf(request, excluded, inventory, checkpoint));
     if (!key.empty()) cache.Add(std::move(key), rules.sets, inventory.end());
   }
   rules.mask.Restrict(rules.sets->allowed);
-  rules.mask.Exclude(excluded);
+  rules.mask.Exclude(excluded.products);
   for (int i = 0; i < request.caps.size(); ++i) {
     SPARE_ASSIGN_OR_RETURN(
         const AttributeColumn* column,

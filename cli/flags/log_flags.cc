@@ -61,9 +61,9 @@ void NoteFees(EventLog& log) {
       fees.push_back(Quoted(log.catalog.id(item)));
   }
   if (fees.empty()) return;
-  log.account.notes.push_back(
-      absl::StrCat("By their names, these are fees and not products: ", absl::StrJoin(fees, ", "),
-                   ". They can be recommended until the catalogue marks them as unavailable."));
+  log.account.notes.push_back(absl::StrCat(
+      "By their names, these are fees and not products: ", absl::StrJoin(fees, ", "),
+      ". They can be recommended until a placements file lists them in blocked_item_ids."));
 }
 
 // A name may hold commas, so only a comma after a meaning starts another pair.

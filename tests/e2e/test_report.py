@@ -149,3 +149,23 @@ def test_a_view_of_the_product_is_a_click_on_its_variant(store, tmp_path, admin)
         server.call("record", session_id="late", events=[{"item_id": "1e5"}])
     (found,) = spare_json("report", tmp_path / "events", *logs[:2])["placements"]
     assert (found["name"], found["visitors"], found["click_rate"]) == ("p", 2, 0.5)
+
+
+def test_any_recorded_price_comes_back_as_that_revenue(store, tmp_path, admin):
+    prices = [1.234, 1234.0, 0.5, 12345.678, 2e7]
+    logs = ["--event-log", tmp_path / "events", "--events-token-file", admin[1]]
+    with serving(store, *logs) as server:
+        for n, price in enumerate(prices):
+            bought = {
+                "item_id": "7",
+                "type": "EVENT_TYPE_PURCHASE",
+                "price": price,
+                "quantity": 1.125,
+            }
+            server.call("record", session_id=f"s{n}", events=[bought])
+    lines = [impression(f"s{n}", "old", 0) | {"experiment": f"e{n}"} for n in range(len(prices))]
+    found = spare_json(
+        "report", tmp_path / "events", "--shown-log", write_lines(tmp_path / "shown", lines)
+    )
+    revenues = [each["arms"][0]["revenue_per_visitor"] for each in found["experiments"]]
+    assert revenues == pytest.approx([1.125 * price for price in prices])

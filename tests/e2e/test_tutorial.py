@@ -1,21 +1,41 @@
-"""Runs the commands of docs/tutorial.md, on free ports."""
+"""Runs the commands of the tutorial, and of the pages that go on from it, on free ports."""
 
 import os
 import re
 import signal
 import socket
 import subprocess
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from program import ENVIRONMENT
 
 ROOT = Path(__file__).resolve().parents[2]
+STOP = "kill $(jobs -p); wait\n"
+VISIT = """curl --silent --fail 127.0.0.1:8080/v1/recommend \\
+  -d '{"placement": "product", "routing_key": "visit-81"}'\n"""
+
+
+def blocks(page):
+    text = (ROOT / f"docs/{page}.md").read_text()
+    return re.findall(r"^```sh\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
 
 
 def test_the_tutorial_works_as_written(tmp_path):
     text = (ROOT / "docs/tutorial.md").read_text()
-    script = "".join(re.findall(r"^```sh\n(.*?)^```", text, re.DOTALL | re.MULTILINE))
+    experiment, report = blocks("experiments")
+    script = "".join(
+        [
+            *blocks("tutorial"),
+            STOP,
+            *blocks("placements"),
+            experiment,
+            *blocks("events"),
+            VISIT,
+            STOP,
+            report,
+        ]
+    )
     with ExitStack() as held:
         sockets = [held.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(3)]
         ports = dict(
@@ -38,10 +58,14 @@ def test_the_tutorial_works_as_written(tmp_path):
         try:
             assert shell.wait(timeout=300) == 0
         finally:
-            os.killpg(shell.pid, signal.SIGTERM)
+            with suppress(ProcessLookupError):
+                os.killpg(shell.pid, signal.SIGTERM)
     shown = (tmp_path / "output").read_text()
 
     assert re.search(r"^kept .*$", text, re.MULTILINE)[0] in shown
+    shown, later = shown.split("Stored the placements", 1)
+    assert re.search(r"2  P15 .* pinned", later) and "event_ids" in later
+    assert "too early" in (tmp_path / "report.html").read_text()
     before, after = shown.split("<h1>P0</h1>")[1:]
     assert before.count("<a href") == after.count("<a href") == 4
     assert "Basic Sleeping Bag" in before and "Basic Sleeping Bag" not in after

@@ -97,7 +97,8 @@ TEST(Placements, AnArmBeatsTheRequestWhichBeatsThePlacementAndRulesAddUp) {
   const auto summary = [&] {
     const Request request = Must(Decode(message, placements.get()));
     EXPECT_EQ(request.strategy, v1::STRATEGY_SIMILAR);
-    return std::tuple(request.k, request.boosts.size(), request.revenue_weight);
+    return std::tuple(request.k, request.boosts.size() + request.arm->request.boosts.size(),
+                      request.revenue_weight);
   };
   EXPECT_EQ(summary(), std::tuple(7, 2, 0.5F));
   message.set_arm("bare");
@@ -120,6 +121,17 @@ TEST(Placements, StoredRulesGiveWhatTheSameRulesInARequestDo) {
     ExpectSameItems(shop.Ask(by_name), shop.Ask(in_full));
     for (auto* request : {&by_name, &in_full}) *request->mutable_filter()->add_conditions() = own;
     ExpectSameItems(shop.Ask(by_name), shop.Ask(in_full));
+  }
+}
+
+TEST(Placements, StoredExclusionsHoldOnlyForTheirPlacement) {
+  const Ids plain = IdsOf(Shop().Ask(At("")));
+  const Json placement = {{"name", "p"}, {"filter", {{"exclude_item_ids", {plain[0], "unknown"}}}}};
+  const LiveShop shop = {Shop().recommender->With(With(placement.dump() + R"(, {"name": "q"})"))};
+  for (int round = 0; round < 2; ++round) {
+    EXPECT_THAT(IdsOf(shop.Ask(At("p"))),
+                testing::AllOf(Not(Contains(plain[0])), Contains(plain[1])));
+    EXPECT_EQ(IdsOf(shop.Ask(At("q"))), plain);
   }
 }
 

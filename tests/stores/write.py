@@ -22,6 +22,11 @@ with tempfile.TemporaryDirectory() as name:
     (shop / "token").write_text(TOKEN)
     settings = ["--set=dimensions=4", "--set=attention=2"]
     spare("train", shop / "later.csv", "--items", shop / "items.csv", "--store", store, *settings)
+    pin = {"item_id": "item 9", "position": 2}
+    arms = [{"name": "a", "share": 50, "pins": []}, {"name": "b", "share": 50}]
+    home = {"name": "home", "k": 3, "pins": [pin], "experiment": {"name": "e", "arms": arms}}
+    (shop / "file").write_text(json.dumps({"blocked_item_ids": ["NA"], "placements": [home]}))
+    spare("placements", "set", shop / "file", "--store", store)
     with (
         serving(store, "--admin-token-file", shop / "token") as server,
         open(store / "replies.jsonl", "w") as replies,
@@ -40,7 +45,8 @@ with tempfile.TemporaryDirectory() as name:
             {"session": session("item 5", "item 7"), "k": 3, "include_session_items": True},
             {"session": session("listed"), "k": 2},
             {"session": session("item 45", "live"), "k": 3, "filter": only_b5},
+            *({"placement": "home", "routing_key": key} for key in "123"),
         ]:
             print(json.dumps([request, server.call("recommend", **request)["items"]]), file=replies)
-for path in [store / ".lock", store / "state/db/LOCK"]:
+for path in [*store.rglob(".lock"), store / "state/db/LOCK"]:
     path.unlink()
