@@ -18,6 +18,8 @@ class Matcher {
       words_.emplace_back(word);
       return true;
     });
+    if (words_.empty())
+      words_.emplace_back(absl::StripAsciiWhitespace(query));  // Only punctuation.
     for (const char* name : {"name", "title", "brand", "category"}) {
       if (const AttributeColumn* column = inventory.FindColumn(name)) columns_.push_back(column);
     }
@@ -68,7 +70,6 @@ absl::StatusOr<v1::SearchItemsResponse> SearchItems(const Recommender& recommend
   const size_t k = request.k() == 0 ? kDefaultK : request.k();
   const Ranking& popular = recommender.version().artifacts.popular;
   const size_t first_new = inventory.new_items().first();
-  const VariantChoice choice(inventory);
   Matcher matcher(request.query(), inventory);
   for (size_t i = 0; i < popular.size() + inventory.end() - first_new && found.size() < k; ++i) {
     if (i % 4096 == 0) SPARE_RETURN_IF_ERROR(checkpoint());
@@ -76,8 +77,14 @@ absl::StatusOr<v1::SearchItemsResponse> SearchItems(const Recommender& recommend
                              ? popular[i].item
                              : static_cast<ItemIndex>(first_new + i - popular.size());
     if (!inventory.representatives()->Contains(product) || product == named) continue;
-    if (const ItemIndex item = choice.Shown(product); matcher.Matches(item))
-      found.push_back({item, 0});
+    const std::span<const ItemIndex> variants =
+        inventory.variants().Of(inventory.variants().ProductOf(product));
+    const std::span<const ItemIndex> items =
+        variants.empty() ? std::span<const ItemIndex>(&product, 1) : variants;
+    const auto match = std::ranges::find_if(items, [&](ItemIndex item) {
+      return inventory.recommendable()->Contains(item) && matcher.Matches(item);
+    });
+    if (match != items.end()) found.push_back({*match, 0});
   }
   SPARE_RETURN_IF_ERROR(CheckReplySize(LeastReplyBytes(call)));
   call.result.sources.resize(found.size());

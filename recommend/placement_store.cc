@@ -36,7 +36,9 @@ absl::StatusOr<Placements::Shared> ReadPlacements(const Store& files, std::strin
 absl::StatusOr<Placements::Shared> ReadCurrentPlacements(const Store& files,
                                                          const Placements::Shared& known) {
   const absl::StatusOr<std::string> name = files.Current();
-  if (absl::IsNotFound(name.status()) && known == nullptr) return nullptr;
+  if (absl::IsNotFound(name.status()) && known == nullptr &&
+      files.List().value_or(std::vector<std::string>()).empty())
+    return nullptr;
   SPARE_RETURN_IF_ERROR(InPlacements(name.status()));
   if (known != nullptr && known->name() == *name) return known;
   return ReadPlacements(files, *name);

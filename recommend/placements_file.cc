@@ -120,6 +120,24 @@ absl::StatusOr<Json> ParseStrictly(const std::string& text) {
   return json;
 }
 
+// Proto JSON also takes one object for a list of them, and lists within lists.
+absl::Status CheckList(const Json& object, const char* field) {
+  const Json list = object.value(field, Json());
+  return list.is_null() || (list.is_array() && std::ranges::all_of(list, &Json::is_object))
+             ? absl::OkStatus()
+             : BadInput(field, " must be a list of objects, as in [{ }]");
+}
+
+absl::Status CheckLists(const Json& file) {
+  SPARE_RETURN_IF_ERROR(CheckList(file, "placements"));
+  return InEach(file.value("placements", Json()), "placements", [](const Json& placement) {
+    const Json experiment = placement.value("experiment", Json());
+    const absl::Status status =
+        experiment.is_object() ? CheckList(experiment, "arms") : absl::OkStatus();
+    return status.ok() ? status : BadInput("experiment.", status.message());
+  });
+}
+
 // A message cannot tell `"boosts": []` from no mention of boosts, so `written` is the arm's JSON.
 void Override(const v1::Placement& own, const Json& written, Arm& arm) {
   const google::protobuf::Descriptor& type = *v1::Placement::descriptor();
@@ -159,6 +177,7 @@ absl::StatusOr<Placements::Shared> Placements::Parse(std::string json, std::stri
   v1::PlacementsFile& file = parsed->file_;
   SPARE_RETURN_IF_ERROR(ParseJson(parsed->json_, "the file", file));
   SPARE_ASSIGN_OR_RETURN(const Json written, ParseStrictly(parsed->json_));
+  SPARE_RETURN_IF_ERROR(CheckLists(written));
   SPARE_RETURN_IF_ERROR(CheckFile(file));
 
   parsed->blocked_ = std::make_shared<Inventory::Ids>(file.blocked_item_ids().begin(),

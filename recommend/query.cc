@@ -143,7 +143,13 @@ absl::StatusOr<std::unique_ptr<Selection>> StartSelection(Call& call, Checkpoint
     rules.mask.Exclude(own);
   }
   std::vector<Pin> pins = PinsOf(request, inventory, rules, listed);
-  if (!query.is_list) query.k += pins.size();  // In case the pinned items are among the best.
+  if (!rules.caps.empty()) {  // A pinned item must not use up a cap.
+    for (const Pin& pin : pins)
+      rules.mask.Exclude(std::array{inventory.variants().Representative(pin.item)});
+  } else if (!query.is_list) {
+    query.k +=
+        pins.size();  // In case they are among the best. A mask would change the others' scores.
+  }
   KeepSubject(call, shopper);
   std::vector<ItemIndex> session = SessionFor(call, shopper);
   return std::make_unique<Selection>(

@@ -41,9 +41,13 @@ bool Fill(const json::object& line, Impression& impression) {
     for (const auto& [arm, share] : shares->get_object())
       impression.shares.emplace_back(arm, share.is_number() ? share.to_number<double>() : 0);
   }
-  return impression.experiment.empty() || std::ranges::any_of(impression.shares, [&](auto share) {
-           return share.first == impression.arm && share.second > 0;
-         });
+  if (impression.experiment.empty()) return impression.arm.empty() && impression.shares.empty();
+  const auto is_bad = [](auto share) {
+    return share.second != 0 && (share.second < 1e-9 || share.second > 101);
+  };
+  const auto is_own = [&](auto share) { return share.first == impression.arm && share.second > 0; };
+  return std::ranges::none_of(impression.shares, is_bad) &&
+         std::ranges::any_of(impression.shares, is_own);
 }
 
 class Reader {

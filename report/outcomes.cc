@@ -48,7 +48,7 @@ struct Group {
   }
 
   PlacementOutcome outcome;
-  std::string control;  // As of the first impression.
+  size_t control = 0;  // As of the first impression.
   std::vector<Plan> plans;
   absl::flat_hash_map<Plan, uint32_t> plan_numbers;
 
@@ -73,7 +73,7 @@ class Join {
       outcome.first = impression.time;
       outcome.placement = impression.placement;
       outcome.experiment = impression.experiment;
-      if (!impression.shares.empty()) group.control = impression.shares.front().first;
+      if (!impression.shares.empty()) group.control = group.ArmOf(impression.shares.front().first);
     }
     outcome.last = std::max(outcome.last, impression.time);
     const Visitor now = {absl::ToUnixNanos(impression.time), group.PlanOf(impression),
@@ -108,8 +108,8 @@ class Join {
       }
       PlacementOutcome& outcome = outcomes_.all.emplace_back(std::move(group.outcome));
       outcome.has_changed_shares = group.plans.size() > 1;
-      std::ranges::stable_partition(
-          outcome.arms, [&](const ArmOutcome& arm) { return arm.name == group.control; });
+      const auto control = outcome.arms.begin() + group.control;
+      std::rotate(outcome.arms.begin(), control, control + 1);
     }
     std::ranges::sort(outcomes_.all, {}, [](const PlacementOutcome& outcome) {
       return std::tie(outcome.placement, outcome.first, outcome.experiment);
@@ -119,6 +119,7 @@ class Join {
 
  private:
   static constexpr size_t kMostArms = 1000;
+  static constexpr int64_t kDay = absl::ToInt64Nanoseconds(absl::Hours(24));
 
   bool IsAmbiguous(std::span<const Entry> own) const {
     const auto has_only = [&](uint8_t kind) {
@@ -150,7 +151,12 @@ class Join {
     for (const Entry& event : events_.Of(key)) {
       if ((event.kinds & kinds_) == 0) continue;
       has_events = true;
-      if (event.type != EventType::kPurchase || event.time < visitor.first_time) continue;
+      if (event.type != EventType::kPurchase) continue;
+      if (event.time < visitor.first_time) {
+        if (events_.has_only_dates() && event.time > visitor.first_time - kDay)
+          ++outcome.on_the_first_day;
+        continue;
+      }
       has_bought = true;
       revenue += event.revenue;
       ++outcome.purchases;
@@ -162,11 +168,17 @@ class Join {
     const Group::Plan& plan = group.plans[visitor.plan];
     for (size_t arm = 0; arm < plan.size(); ++arm)
       outcome.arms[arm].planned_visitors += plan[arm] / 100;
-    ArmOutcome& arm = outcome.arms[visitor.arm];
-    const double weight = 100 / plan[visitor.arm];
-    arm.clicks.Add(visitor.has_clicked ? 1 : 0, weight);
-    arm.conversions.Add(has_bought ? 1 : 0, weight);
-    arm.revenue.Add(revenue, weight);
+    const auto add = [&, weight = 100 / plan[visitor.arm]](Figures& figures) {
+      figures.clicks.Add(visitor.has_clicked ? 1 : 0, weight);
+      figures.conversions.Add(has_bought ? 1 : 0, weight);
+      figures.revenue.Add(revenue, weight);
+    };
+    add(outcome.arms[visitor.arm].all);
+    if (group.control >= plan.size() || plan[group.control] == 0) return;
+    if (visitor.arm != group.control) return add(outcome.arms[visitor.arm].beside_control);
+    for (size_t arm = 0; arm < plan.size(); ++arm) {
+      if (plan[arm] > 0) add(outcome.arms[arm].control);
+    }
   }
 
   const VisitorEvents& events_;

@@ -11,14 +11,26 @@
 
 namespace spare {
 
-// What the visitors of one arm did from their first impression on.
-struct ArmOutcome {
-  std::string name;
-  double planned_visitors = 0;
-  size_t impressions = 0;
+// What some visitors did from their first impression on.
+struct Figures {
   Sample clicks;       // 1 for one who viewed, carted or saved an item after it was shown.
   Sample conversions;  // 1 for one who bought anything.
   Sample revenue;
+};
+
+struct ArmOutcome {
+  std::optional<Interval> Lift(Sample Figures::* figure) const {
+    return (beside_control.*figure).LiftOver(control.*figure);
+  }
+
+  std::string name;
+  double planned_visitors = 0;
+  size_t impressions = 0;
+  Figures all;
+
+  // This arm's visitors and the control's, of those who came while both arms had a share.
+  Figures beside_control;
+  Figures control;
 };
 
 // An experiment, or a placement while it had none, which is then one arm without a name.
@@ -35,6 +47,8 @@ struct PlacementOutcome {
   size_t after_the_log = 0;    // Visitors who came over an hour after its last event.
   size_t purchases = 0;
   size_t unpriced_purchases = 0;
+  size_t on_the_first_day =
+      0;  // Purchases that a log of dates alone cannot place after an impression.
 };
 
 struct Outcomes {

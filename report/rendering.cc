@@ -31,12 +31,12 @@ Json LiftJson(const std::optional<Interval>& lift) {
 
 Json ArmJson(const ArmOutcome& arm) {
   Json json = {{"name", arm.name},
-               {"visitors", arm.clicks.size()},
+               {"visitors", arm.all.clicks.size()},
                {"impressions", arm.impressions},
-               {"buyers", arm.conversions.positives()}};
-  for (const auto& [name, interval] : {std::pair("click_rate", arm.clicks.Rate()),
-                                       {"conversion_rate", arm.conversions.Rate()},
-                                       {"revenue_per_visitor", arm.revenue.Mean()}}) {
+               {"buyers", arm.all.conversions.positives()}};
+  for (const auto& [name, interval] : {std::pair("click_rate", arm.all.clicks.Rate()),
+                                       {"conversion_rate", arm.all.conversions.Rate()},
+                                       {"revenue_per_visitor", arm.all.revenue.Mean()}}) {
     json[name] = interval.estimate;
     json[absl::StrCat(name, "_interval")] = {{"low", interval.low}, {"high", interval.high}};
   }
@@ -50,9 +50,9 @@ Json ExperimentJson(const PlacementOutcome& outcome) {
     Json& own = json["arms"].emplace_back(ArmJson(arm));
     own["planned_visitors"] = arm.planned_visitors;
     if (&arm == &control) continue;
-    own["click_lift"] = LiftJson(arm.clicks.LiftOver(control.clicks));
-    own["conversion_lift"] = LiftJson(arm.conversions.LiftOver(control.conversions));
-    own["revenue_lift"] = LiftJson(arm.revenue.LiftOver(control.revenue));
+    own["click_lift"] = LiftJson(arm.Lift(&Figures::clicks));
+    own["conversion_lift"] = LiftJson(arm.Lift(&Figures::conversions));
+    own["revenue_lift"] = LiftJson(arm.Lift(&Figures::revenue));
     own["verdict"] = NameOf(VerdictOn(outcome, arm));
   }
   return json;
@@ -102,15 +102,15 @@ std::vector<std::vector<std::string>> TableOf(const PlacementOutcome& outcome) {
                                                   : "buyers against the control");
   for (const ArmOutcome& arm : outcome.arms) {
     std::vector<std::string> estimates = {compares ? arm.name : "all",
-                                          absl::StrCat(arm.clicks.size())};
+                                          absl::StrCat(arm.all.clicks.size())};
     std::vector<std::string> intervals(2);
     const auto add = [&](const Interval& interval, const auto& format) {
       estimates.push_back(format(interval.estimate));
       intervals.push_back(absl::StrCat(format(interval.low), " to ", format(interval.high)));
     };
-    for (const Sample* rate : {&arm.clicks, &arm.conversions})
+    for (const Sample* rate : {&arm.all.clicks, &arm.all.conversions})
       add(rate->Rate(), [](double value) { return absl::StrFormat("%.1f%%", 100 * value); });
-    add(arm.revenue.Mean(), [](double value) { return absl::StrFormat("%.2f", value); });
+    add(arm.all.revenue.Mean(), [](double value) { return absl::StrFormat("%.2f", value); });
     if (const auto lift = MainLift(outcome, arm); lift && &arm != &outcome.arms.front())
       add(*lift, [](double value) { return absl::StrFormat("%+.1f%%", 100 * value); });
     for (std::vector<std::string>* row : {&estimates, &intervals}) {

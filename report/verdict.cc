@@ -17,7 +17,7 @@ constexpr double kUnlikelySplit = 0.001;
 
 size_t VisitorsOf(const PlacementOutcome& outcome) {
   size_t visitors = 0;
-  for (const ArmOutcome& arm : outcome.arms) visitors += arm.clicks.size();
+  for (const ArmOutcome& arm : outcome.arms) visitors += arm.all.clicks.size();
   return visitors;
 }
 
@@ -25,19 +25,19 @@ bool IsSplitAsPlanned(const PlacementOutcome& outcome) {
   std::vector<double> counts;
   std::vector<double> planned;
   for (const ArmOutcome& arm : outcome.arms) {
-    counts.push_back(static_cast<double>(arm.clicks.size()));
+    counts.push_back(static_cast<double>(arm.all.clicks.size()));
     planned.push_back(arm.planned_visitors);
   }
   return ChanceOfSplit(counts, planned) >= kUnlikelySplit;
 }
 
-bool HasFewBuyers(const ArmOutcome& arm) { return arm.conversions.positives() < kLeastBuyers; }
+bool HasFewBuyers(const Figures& figures) { return figures.conversions.positives() < kLeastBuyers; }
 
 void WarnOfDesign(const PlacementOutcome& outcome, std::vector<std::string>& warnings) {
   if (!IsSplitAsPlanned(outcome)) {
     const auto describe = [](std::string* out, const ArmOutcome& arm) {
       absl::StrAppendFormat(out, "%s has %d visitors where about %.0f were expected",
-                            Quoted(arm.name), arm.clicks.size(), arm.planned_visitors);
+                            Quoted(arm.name), arm.all.clicks.size(), arm.planned_visitors);
     };
     warnings.push_back(absl::StrCat(
         "The split is not as planned: ", absl::StrJoin(outcome.arms, ", and ", describe),
@@ -45,8 +45,8 @@ void WarnOfDesign(const PlacementOutcome& outcome, std::vector<std::string>& war
   }
   std::vector<std::string> small;
   for (const ArmOutcome& arm : outcome.arms) {
-    if (arm.planned_visitors > 0 && HasFewBuyers(arm))
-      small.push_back(absl::StrCat(Quoted(arm.name), " has ", arm.conversions.positives()));
+    if (arm.planned_visitors > 0 && HasFewBuyers(arm.all))
+      small.push_back(absl::StrCat(Quoted(arm.name), " has ", arm.all.conversions.positives()));
   }
   if (!small.empty()) {
     warnings.push_back(absl::StrCat("It is too early to tell. Each arm needs at least ",
@@ -55,18 +55,16 @@ void WarnOfDesign(const PlacementOutcome& outcome, std::vector<std::string>& war
   }
   if (outcome.has_changed_shares) {
     warnings.push_back(absl::StrCat(
-        "The arms' shares changed during the experiment, and ", outcome.in_several_arms,
-        " visitors saw more than one arm. Each counts for the first, which understates a "
-        "difference. An experiment with a new name would start afresh."));
+        "The arms' shares changed during the experiment. An arm is compared with the control only "
+        "on visitors who came while both had a share. ",
+        outcome.in_several_arms, " visitors saw more than one arm, and count for their first."));
   }
 }
 
 }  // namespace
 
 std::optional<Interval> MainLift(const PlacementOutcome& outcome, const ArmOutcome& arm) {
-  const ArmOutcome& control = outcome.arms.front();
-  return HasRevenue(outcome) ? arm.revenue.LiftOver(control.revenue)
-                             : arm.conversions.LiftOver(control.conversions);
+  return HasRevenue(outcome) ? arm.Lift(&Figures::revenue) : arm.Lift(&Figures::conversions);
 }
 
 Verdict VerdictOn(const PlacementOutcome& outcome, const ArmOutcome& arm) {
@@ -77,7 +75,7 @@ Verdict VerdictOn(const PlacementOutcome& outcome, const ArmOutcome& arm) {
     return {kUntrustworthy, absl::StrCat(own, " cannot be compared with ", control,
                                          ", since the visitors were not split as planned.")};
   const std::optional<Interval> lift = MainLift(outcome, arm);
-  if (!lift || HasFewBuyers(arm) || HasFewBuyers(outcome.arms.front()))
+  if (!lift || HasFewBuyers(arm.beside_control) || HasFewBuyers(arm.control))
     return {kTooEarly, absl::StrCat("It is too early to tell whether ", own, " does better than ",
                                     control, ".")};
   const char* const what = HasRevenue(outcome) ? "revenue per visitor" : "buyers per visitor";
@@ -115,6 +113,12 @@ std::vector<std::string> WarningsOn(const PlacementOutcome& outcome) {
   if (outcome.unpriced_purchases > 0) {
     warnings.push_back(absl::StrCat(outcome.unpriced_purchases, " of the ", outcome.purchases,
                                     " purchases have no price, and add nothing to the revenue."));
+  }
+  if (outcome.on_the_first_day > 0) {
+    warnings.push_back(absl::StrCat("The log has dates but no times of day, so ",
+                                    outcome.on_the_first_day,
+                                    " purchases on the day of a visitor's first impression are "
+                                    "left out. Export it with times."));
   }
   if (!outcome.experiment.empty()) WarnOfDesign(outcome, warnings);
   return warnings;

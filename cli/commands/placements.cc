@@ -35,11 +35,25 @@ void WarnOfIds(const Placements& placements, const Inventory& inventory) {
   for (const Placement& placement : placements.all()) {
     for (const Arm& arm : placement.arms) {
       for (const v1::Pin& pin : arm.message.pins()) check(pin.item_id());
+      std::ranges::for_each(arm.message.filter().exclude_item_ids(), check);
     }
   }
   if (unknown.empty()) return;
   std::cerr << "Warning: the store knows no item for " << unknown.size()
-            << " of the pinned and blocked ids, such as " << Quoted(*unknown.begin()) << ".\n";
+            << " of the pinned, excluded and blocked ids, such as " << Quoted(*unknown.begin())
+            << ".\n";
+}
+
+void WarnOfVersions(const Placements& placements, const Pointers& pointers) {
+  for (const Placement& placement : placements.all()) {
+    for (const Arm& arm : placement.arms) {
+      const std::string& version = arm.message.model_version();
+      if (version.empty() || version == pointers.current() || version == pointers.canary())
+        continue;
+      std::cerr << "Warning: " << Quoted(placement.name) << " names the version " << Quoted(version)
+                << ", which is neither current nor the canary, and so is ignored.\n";
+    }
+  }
 }
 
 void WarnOfChangedArms(const Placements& placements, const Placements& before) {
@@ -99,6 +113,7 @@ class Set : public Command {
       return absl::OkStatus();
     };
     SPARE_ASSIGN_OR_RETURN(const Pointers pointers, store.PeekAtPointers());
+    WarnOfVersions(placements, pointers);
     if (pointers.current().empty()) {
       SPARE_ASSIGN_OR_RETURN(auto snapshot, ReadCurrentSnapshot(store.Snapshots()));
       return check(Inventory(Catalog(), {}, nullptr, std::move(snapshot)));

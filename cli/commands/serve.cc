@@ -13,6 +13,7 @@
 #include "core/status.h"
 #include "nlohmann/json.hpp"
 #include "server/server.h"
+#include "storage/objects/objects.h"
 
 namespace spare {
 namespace {
@@ -132,7 +133,12 @@ class Serve : public Command {
     if (std::error_code ignored; !path.has_extension() && !std::filesystem::exists(path, ignored))
       log += "/";
     const auto as_folder = [](const std::string& text) {
-      return (std::filesystem::path(text) / "").lexically_normal().string();
+      std::error_code ignored;
+      const bool is_local = !text.empty() && !objects::IsUrl(text);
+      return ((is_local ? weakly_canonical(std::filesystem::absolute(text), ignored)
+                        : std::filesystem::path(text)) /
+              "")
+          .string();
     };
     const std::string events = as_folder(log);
     const std::string shown = as_folder(options_.impression_log);

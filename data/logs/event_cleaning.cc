@@ -21,18 +21,6 @@ size_t EraseDropped(Events::Part& part) {
   return part.EraseIf([](const Event& event) { return event.item == kDropped; });
 }
 
-// Whether all times are midnight in some zone, which may have summer time.
-bool AreWholeDays(const Events& events) {
-  constexpr int64_t kDay = 24 * kHour;
-  std::set<int64_t> times_of_day;
-  for (const Event& event : events.all()) {
-    times_of_day.insert((event.time % kDay + kDay) % kDay);
-    if (times_of_day.size() > 2 || event.time % (kHour / 4) != 0) return false;
-  }
-  const int64_t apart = *times_of_day.rbegin() - *times_of_day.begin();
-  return apart == 0 || apart == kHour || apart == kDay - kHour;
-}
-
 SessionTraits TraitsOf(EventRun session) {
   SessionTraits traits = {.is_order = AreTied(session.front(), session.back()) ||
                                       std::ranges::any_of(session, IsOrdering)};
@@ -43,6 +31,17 @@ SessionTraits TraitsOf(EventRun session) {
 }
 
 }  // namespace
+
+bool AreWholeDays(const Events& events) {
+  constexpr int64_t kDay = 24 * kHour;
+  std::set<int64_t> times_of_day;
+  for (const Event& event : events.all()) {
+    times_of_day.insert((event.time % kDay + kDay) % kDay);
+    if (times_of_day.size() > 2 || event.time % (kHour / 4) != 0) return false;
+  }
+  const int64_t apart = *times_of_day.rbegin() - *times_of_day.begin();
+  return apart == 0 || apart == kHour || apart == kDay - kHour;
+}
 
 void DropDuplicates(Events& events, int threads, Account& account) {
   if (AreWholeDays(events)) return;

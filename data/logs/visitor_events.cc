@@ -5,6 +5,7 @@
 
 #include "absl/container/inlined_vector.h"
 #include "core/status.h"
+#include "data/logs/event_cleaning.h"
 #include "data/logs/event_table.h"
 #include "data/logs/sessions_file.h"
 
@@ -63,6 +64,7 @@ absl::StatusOr<VisitorEvents> VisitorEvents::Read(std::span<const std::string> p
   SPARE_ASSIGN_OR_RETURN(CleanEvents clean, ReadTimedEvents(files, options, log));
 
   VisitorEvents found;
+  found.has_only_dates_ = clean.events.size() > 0 && AreWholeDays(clean.events);
   found.bucket_bits_ = std::max(static_cast<int>(std::bit_width(clean.events.size() / 4)), 1);
   Rows<Entry> buckets =
       GroupIntoRows<Entry>(size_t{1} << found.bucket_bits_, [&](const auto& emit) {

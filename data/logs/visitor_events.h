@@ -35,9 +35,12 @@ class VisitorEvents {
   // In the order of their items, and then of their times.
   std::span<const Entry> Of(uint64_t key) const;
 
+  bool has_only_dates() const { return has_only_dates_; }
+
  private:
   size_t BucketOf(uint64_t key) const { return key >> (64 - bucket_bits_); }
 
+  bool has_only_dates_ = false;
   int bucket_bits_ = 1;
   std::vector<uint64_t> offsets_;
   std::vector<Entry> entries_;

@@ -12,6 +12,8 @@ absl::Status PlacementFollower::Start() {
   absl::Status status = Follow(files_);
   if (absl::IsUnavailable(status)) {
     SPARE_RETURN_IF_ERROR(Follow(files_.Copies().value_or(files_)));
+    // In an outage the version came from a copy too, so this server has never seen any placements.
+    if (placements_ == nullptr && store_.PeekAtPointers().ok()) return status;
   } else if (!status.ok()) {
     const std::vector<std::string> names = files_.List().value_or(std::vector<std::string>());
     for (const std::string& name : std::views::reverse(names)) {

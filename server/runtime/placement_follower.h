@@ -18,7 +18,8 @@ class PlacementFollower {
 
   // `deployment` must outlive this.
   PlacementFollower(const Store& store, Deployment& deployment, Log log, OnPoll on_poll)
-      : files_(store.ForPlacements()),
+      : store_(store),
+        files_(store.ForPlacements()),
         deployment_(deployment),
         log_(std::move(log)),
         on_poll_(std::move(on_poll)) {}
@@ -34,6 +35,7 @@ class PlacementFollower {
   void Use(Placements::Shared placements);
   void Report(const absl::Status& status);
 
+  Store store_;
   Store files_;
   Deployment& deployment_;
   Log log_;

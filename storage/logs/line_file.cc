@@ -33,8 +33,7 @@ absl::StatusOr<std::shared_ptr<LineFile>> LineFile::Open(const std::filesystem::
     if (file->descriptor_ < 0 || fstat(file->descriptor_, &found) != 0) return file->Failed();
     if (!S_ISREG(found.st_mode)) return file;
     if (TEMP_FAILURE_RETRY(flock(file->descriptor_, LOCK_EX)) != 0) return file->Failed();
-    if (std::error_code ignored; !std::filesystem::exists(path, ignored))
-      continue;  // Another process took it for idle, and deleted it.
+    if (file->IsDeleted()) continue;  // Another process took it for idle, and deleted it.
     if (EndsMidLine(path)) SPARE_RETURN_IF_ERROR(file->Append("\n"));
     return file;
   }
@@ -62,6 +61,11 @@ absl::Status LineFile::Append(std::string_view lines) {
     lines.remove_prefix(count);
   }
   return absl::OkStatus();
+}
+
+bool LineFile::IsDeleted() const {
+  struct stat found = {};
+  return fstat(descriptor_, &found) == 0 && found.st_nlink == 0;
 }
 
 absl::Status LineFile::Sync() const {

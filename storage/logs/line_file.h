@@ -24,6 +24,8 @@ class LineFile {
   // After a failure, a regular file is as it was. Not for two threads at once.
   absl::Status Append(std::string_view lines);
 
+  bool IsDeleted() const;
+
   // Returns once all that was appended is on the disk.
   absl::Status Sync() const;
 

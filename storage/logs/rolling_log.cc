@@ -22,6 +22,9 @@ namespace fs = std::filesystem;
 constexpr absl::Duration kAgeInFolder = absl::Hours(1);
 constexpr absl::Duration kAgeInSpool = absl::Seconds(40);
 
+// The chart's volume holds two such spools. Kubernetes would evict a pod that overfilled it.
+constexpr size_t kMaxSpoolBytes = size_t{2} << 30;
+
 // A file is DAY/TIME-RANDOM.jsonl, and in a spool DAY-TIME-RANDOM.jsonl.
 constexpr char kDayFormat[] = "%Y-%m-%d";
 constexpr size_t kDayBytes = 10;
@@ -93,7 +96,12 @@ RollingLog::~RollingLog() {
 
 absl::StatusOr<std::shared_ptr<LineFile>> RollingLog::CurrentFile() {
   if (folder_.empty()) return LineFile::Open(options_.location);
-  if (file_ != nullptr) return file_;
+  if (is_spool_full_)
+    return absl::UnavailableError("the log's spool is full, since its bucket takes no uploads");
+  // Yesterday's folder may be archived at any time, and a deleted file takes lines without an
+  // error.
+  const auto day = [](absl::Time time) { return absl::ToCivilDay(time, absl::UTCTimeZone()); };
+  if (file_ != nullptr && day(opened_at_) == day(absl::Now()) && !file_->IsDeleted()) return file_;
   opened_at_ = absl::Now();
   const fs::path path =
       folder_ / absl::StrCat(DayOf(opened_at_), is_in_bucket_ ? "-" : "/",
@@ -137,17 +145,25 @@ void RollingLog::RepairFolder() const {
 // A file that is uploaded twice, after a crash between the upload and its deletion, replaces
 // itself.
 void RollingLog::Upload() {
-  for (const fs::path& path : FilesIn(folder_, kDayBytes + 1 + kNameBytes)) {
+  const std::set<fs::path> paths = FilesIn(folder_, kDayBytes + 1 + kNameBytes);
+  std::error_code error;
+  size_t spooled = 0;
+  for (const fs::path& path : paths) {
+    const size_t bytes = fs::file_size(path, error);
+    spooled += error ? 0 : bytes;
+  }
+  is_spool_full_ = spooled > kMaxSpoolBytes;
+  for (const fs::path& path : paths) {
     const std::shared_ptr<LineFile> file = LineFile::OpenIfIdle(path);
-    std::error_code ignored;
-    if (file == nullptr || !fs::exists(path, ignored)) continue;
+    if (file == nullptr || file->IsDeleted()) continue;
     std::string name = path.filename();
     name[kDayBytes] = '/';
     const absl::StatusOr<size_t> bytes = file->DropPartialLine();
     absl::Status status = bytes.status();
     if (bytes.value_or(0) > 0) status = objects::Upload(path, options_.location + "/" + name);
     if (status.ok()) {
-      fs::remove(path, ignored);
+      fs::remove(path, error);
+      is_spool_full_ = false;
       continue;
     }
     absl::Time started = absl::Now();

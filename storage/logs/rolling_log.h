@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <filesystem>
 #include <functional>
 #include <memory>
@@ -55,6 +56,7 @@ class RollingLog {
   std::filesystem::path folder_;  // Empty for a single file.
   bool is_in_bucket_ = false;
   bool has_warned_ = false;
+  std::atomic<bool> is_spool_full_ = false;
 
   std::mutex mutex_;  // Guards the next two, and orders the writes.
   std::shared_ptr<LineFile> file_;

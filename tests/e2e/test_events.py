@@ -1,10 +1,12 @@
 """Events.Record, and what reads its log."""
 
 import csv
+import fcntl
 import json
+import os
 
 import pytest
-from program import IDS, TOKEN, grpcurl, serving, spare, spare_json, wait_until
+from program import IDS, TOKEN, Server, grpcurl, serving, spare, spare_json, wait_until
 from wire import Grpc, connected
 
 
@@ -29,7 +31,7 @@ def test_it_is_off_by_default_and_has_a_token_of_its_own(store, recording, tmp_p
         server.call("get-item", 401, item_id="7")
     serve = ["serve", "--store", store]
     assert "need each other" in spare(*serve, *recording[:2], code=2)[1]
-    inside = ["--shown-log", tmp_path / "events/shown"]
+    inside = ["--shown-log", os.path.relpath(tmp_path / "events/shown")]
     assert "lie apart" in spare(*serve, *recording, *inside, code=2)[1]
 
 
@@ -74,6 +76,34 @@ def test_a_call_is_logged_whole_or_not_at_all_and_a_retry_is_read_once(store, re
     assert len(set(ids["event_ids"])) == 3 and lines[0]["request_id"] == "r"
     assert lines[1].items() >= {"item_id": 'a\n"', "price": 19.99, "user_id": "u"}.items()
     assert "3 events in 1 sessions" in spare("inspect", tmp_path / "events")[0]
+
+
+def test_a_full_spool_refuses_events_and_a_crash_loses_none(store, storage, recording, tmp_path):
+    flags = [*recording[2:], "--event-log=s3://shop/spooled", "--spool", tmp_path / "spool"]
+    event = {"session_id": "s", "events": [{"item_id": "7"}]}
+    crashed = Server(store, *flags)
+    with crashed.process:
+        ids = crashed.call("record", **event)["event_ids"]
+        crashed.process.kill()
+    (left,) = (tmp_path / "spool").rglob("*.jsonl")
+    with open(left, "a") as file:
+        file.write('{"half of a li')
+    with serving(store, *flags) as server:
+        wait_until(lambda: not left.exists())
+        with open(left, "w") as held:  # As by another server, so it is not uploaded.
+            fcntl.flock(held, fcntl.LOCK_EX)
+            held.truncate(3 << 30)
+            headers = {"Authorization": f"Bearer {TOKEN}"}
+
+            def is_refused():
+                status, text = server.request("/v1/record", json.dumps(event), headers)
+                ids.extend(json.loads(text).get("event_ids", []))
+                return status == 503
+
+            wait_until(is_refused)
+            left.unlink()
+        wait_until(lambda: not is_refused())
+    assert sorted(json.loads(n)["event_id"] for n in storage.lines("shop/spooled")) == sorted(ids)
 
 
 def test_many_sessions_make_a_new_product_trend_and_one_does_not(shop, store, recording, admin):

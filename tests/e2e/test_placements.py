@@ -43,8 +43,10 @@ def test_servers_follow_the_file_and_keep_the_last_good_one(store):
         (store / "placements/pointers.json").write_text("{")
         wait_until(lambda: server.metric("spare_placements_up_to_date") == 0)
         assert len(server.recommend(placement="home")) == 5
-        with serving(store) as restarted:
-            assert "1e5" not in restarted.recommend("007")
+        for _ in ["damaged", "deleted"]:
+            with serving(store) as restarted:
+                assert "1e5" not in restarted.recommend("007")
+            (store / "placements/pointers.json").unlink(missing_ok=True)
         store_placements(store, {})
         wait_until(lambda: "1e5" in server.recommend("007"))
         wait_until(lambda: server.metric("spare_placements_up_to_date") == 1)

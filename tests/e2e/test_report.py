@@ -107,6 +107,23 @@ def test_a_change_of_shares_on_a_busy_day_invents_no_lift(tmp_path):
     assert len(found["warnings"]) == 1 and "shares changed" in found["warnings"][0]
 
 
+def test_visitors_after_a_full_rollout_are_compared_with_nobody(tmp_path):
+    shown = [impression(f"s{n}", ["old", "new"][n % 2], n) for n in range(100)]
+    shown += [impression(f"s{n}", "new", n, shares=(0, 100)) for n in range(100, 2000)]
+    shown += [shown[0] | {"experiment": ""}, shown[0] | {"shares": {"old": 1e-320}}]  # Unreadable.
+    found = report(tmp_path, shown, [(f"s{n}", "", "a", "purchase", n, 10, 1) for n in range(100)])
+    assert [arm["visitors"] for arm in found["arms"]] == [50, 1950]
+    assert found["arms"][1]["revenue_lift"]["estimate"] == 0
+
+
+def test_it_says_what_a_log_of_dates_alone_hides(tmp_path):
+    midnight = -(START % 86400)
+    found = report(
+        tmp_path, [impression("s", "old", 0)], [("s", "", "a", "purchase", midnight, 9, 1)]
+    )
+    assert "no times of day, so 1 purchases" in str(found["warnings"])
+
+
 def test_a_key_that_could_be_a_session_or_a_user_needs_a_flag(tmp_path):
     events = [("1", "2", "a", "purchase", 5, 10, 1), ("2", "1", "a", "purchase", 5, 70, 1)]
     shown = [impression("1", "old", 0)]

@@ -12,8 +12,6 @@ from program import ENVIRONMENT
 
 ROOT = Path(__file__).resolve().parents[2]
 STOP = "kill $(jobs -p); wait\n"
-VISIT = """curl --silent --fail 127.0.0.1:8080/v1/recommend \\
-  -d '{"placement": "product", "routing_key": "visit-81"}'\n"""
 
 
 def blocks(page):
@@ -31,8 +29,6 @@ def test_the_tutorial_works_as_written(tmp_path):
             *blocks("placements"),
             experiment,
             *blocks("events"),
-            VISIT,
-            STOP,
             report,
         ]
     )

@@ -35,6 +35,9 @@ TEST(Placements, AFaultIsRefusedWithItsPlace) {
            {R"({"name": "b", "pins": [{"until": "May"}]})",
             "placements[1].pins[0].until must be a time"},
            {R"({"name": "b", "caps": [], "caps": []})", "'caps' twice"},
+           {R"([{"name": "b"}])", "placements must be a list of objects"},
+           {arms(R"([{"name": "x", "share": 50}, {"name": "y", "share": 50}])"),
+            "placements[1].experiment.arms must be a list"},
            {R"({"name": "b", "share": 5})", "placements[1].share belongs"},
            {arms(R"({"name": "x", "share": 100})"), "placements[1].experiment.arms needs"},
            {arms(R"({"name": "x", "share": 50}, {"name": "y", "share": 40})"),
@@ -166,6 +169,18 @@ TEST(Pins, GoToTheirPositionsAndLeaveTheRestInOrderForAnyK) {
   }
 }
 
+TEST(Pins, DoNotUseUpACap) {
+  v1::RecommendRequest request = At("", 4);
+  *request.add_caps() = Proto<v1::Cap>("attribute: 'category' max_per_value: 1");
+  const std::string best = Shop().Ask(request).items(0).item_id();
+  const Json placement = {{"name", "p"}, {"pins", {{{"item_id", best}, {"position", 9}}}}};
+  const LiveShop shop = {Shop().recommender->With(With(placement.dump()))};
+  v1::RecommendRequest without = request;
+  without.mutable_filter()->add_exclude_item_ids(best);
+  request.set_placement("p");
+  ExpectSameItems(shop.Ask(request), shop.Ask(without));
+}
+
 TEST(Pins, RespectDatesStockTheFilterAndVariants) {
   LiveShop shop = {Shop().recommender->With(With(R"({"name": "p", "k": 3, "pins": [
       {"item_id": "red", "position": 1, "from": "2030-01-01T00:00:00Z", "until": "2030-02-01T00:00:00Z"}]})"))};
@@ -183,6 +198,8 @@ TEST(Pins, RespectDatesStockTheFilterAndVariants) {
   EXPECT_FALSE(is_pinned("time {seconds: 1896134400}"));
   EXPECT_FALSE(is_pinned(during + "filter {conditions {attribute: 'colour' any_of: 'blue'}}"));
   EXPECT_FALSE(is_pinned(during + "filter {exclude_item_ids: 'P1001'}"));
+  const auto search = Proto<v1::SearchItemsRequest>("query: 'RED tent'");
+  EXPECT_EQ(Must(SearchItems(*shop.recommender, search, NeverStop)).items(0).item_id(), "red");
   shop.Update(Proto<v1::ItemUpdate>("item_id: 'red' available: false"));
   EXPECT_FALSE(is_pinned(during));
 }

@@ -42,6 +42,16 @@ TEST(RollingLog, DropsTheHalfLineOfAKilledWriterAndNotThatOfALiveOne) {
   EXPECT_EQ(LinesAt(location), Ids{"whole"});
 }
 
+TEST(RollingLog, StartsAnotherFileIfItsOwnIsDeleted) {
+  const TemporaryFolder folder;
+  const std::string location = folder.path() / "log/";
+  const auto log = Must(RollingLog::Open({location}));
+  ASSERT_OK(log->Append("archived\n", true));
+  std::filesystem::remove_all(location);
+  ASSERT_OK(log->Append("kept\n", true));
+  EXPECT_EQ(LinesAt(location), Ids{"kept"});
+}
+
 TEST(RollingLog, StartsANewLineInAFileThatEndsMidLine) {
   const TemporaryFolder folder;
   const std::string file = folder.Write("log.jsonl", "old");

@@ -45,7 +45,6 @@ logs:
   events: ""  # s3://BUCKET/PREFIX. Turns Events.Record on. Name it in train.logs too.
   eventsTokenSecret: ""  # With the key `token`.
   shown: ""  # s3://BUCKET/PREFIX for the impression log, which `spare report` needs.
-  spoolSize: 5Gi  # Holds each pod's logs while the bucket is down.
 
 # Where live updates are kept. Several replicas need the first.
 state:

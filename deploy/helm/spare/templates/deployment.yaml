@@ -125,7 +125,7 @@ spec:
           emptyDir: {sizeLimit: {{ quote .Values.store.cacheSize }}}
         {{- if or $logs.events $logs.shown }}
         - name: spool
-          emptyDir: {sizeLimit: {{ quote $logs.spoolSize }}}
+          emptyDir: {sizeLimit: 5Gi}  # The server spools up to 2 GiB of each log.
         {{- end }}
         {{- with $state.existingClaim }}
         - name: state
