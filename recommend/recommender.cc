@@ -19,8 +19,8 @@ Recommender::Recommender(std::shared_ptr<const Version> version, std::shared_ptr
       model_(std::move(model)),
       shop_(std::move(shop)),
       device_(device),
-      inventory_(version_->items, version_->long_term_popularity, version_->artifacts.vectors(),
-                 std::move(snapshot)) {}
+      inventory_(std::make_shared<Inventory>(version_->items, version_->long_term_popularity,
+                                             version_->artifacts.vectors(), std::move(snapshot))) {}
 
 absl::StatusOr<Recommender::Shared> Recommender::Open(const Store& store, std::string_view name,
                                                       Device device, bool exact,
@@ -62,25 +62,31 @@ Recommender::Shared Recommender::With(CatalogSnapshot::Shared snapshot) const {
   return Shared(new Recommender(version_, model_, shop_, device_, std::move(snapshot)));
 }
 
-Recommender::Shared Recommender::With(std::span<const ItemState> states) const {
+std::shared_ptr<Recommender> Recommender::WithChangedItems(
+    absl::FunctionRef<void(Inventory&)> change) const {
+  auto inventory = std::make_shared<Inventory>(*inventory_);
+  change(*inventory);
   auto changed = std::make_shared<Recommender>(*this);
-  changed->inventory_.Set(states);
+  changed->inventory_ = std::move(inventory);
   changed->rule_cache_ = std::make_shared<RuleCache>();
   return changed;
 }
 
+Recommender::Shared Recommender::With(std::span<const ItemState> states) const {
+  return WithChangedItems([&](Inventory& inventory) { inventory.Set(states); });
+}
+
 Recommender::Shared Recommender::With(Placements::Shared placements) const {
-  auto changed = std::make_shared<Recommender>(*this);
-  changed->inventory_.Block(placements->blocked());
+  auto changed =
+      WithChangedItems([&](Inventory& inventory) { inventory.Block(placements->blocked()); });
   changed->placements_ = std::move(placements);
-  changed->rule_cache_ = std::make_shared<RuleCache>();
   return changed;
 }
 
 Recommender::Shared Recommender::With(const Trends& trends) const {
   auto changed = std::make_shared<Recommender>(*this);
   changed->live_trends_ =
-      std::make_shared<Ranking>(CombineTrends(trends, trained_trends(), inventory_));
+      std::make_shared<Ranking>(CombineTrends(trends, trained_trends(), *inventory_));
   return changed;
 }
 
@@ -110,7 +116,7 @@ absl::Status Recommender::WarmUp() const {
   const Ranking& popular = version_->artifacts.popular;
   Request request = {.k = kDefaultK};
   for (size_t i = 0; i < std::min<size_t>(popular.size(), 10); ++i)
-    request.session.push_back({inventory_.id(popular[i].item)});
+    request.session.push_back({inventory_->id(popular[i].item)});
   for (size_t size = 1; size <= kBatchSize; size *= 4) {
     std::vector<Call> calls(size, Call(request, this));
     Answer(PointersTo(calls));
@@ -131,7 +137,7 @@ v1::GetModelResponse Recommender::Describe() const {
   *info.mutable_held_out() = training.held_out();
   if (const auto& retriever = version_->artifacts.retriever; retriever && retriever->lists)
     info.set_index_recall(training.index().recall());
-  for (const auto& [attribute, column] : inventory_.NamedColumns()) info.add_attributes(attribute);
+  for (const auto& [attribute, column] : inventory_->NamedColumns()) info.add_attributes(attribute);
   for (const v1::Strategy strategy : Strategies()) {
     v1::StrategyInfo& own = *info.add_strategies();
     const auto stored =
@@ -140,7 +146,7 @@ v1::GetModelResponse Recommender::Describe() const {
     own.set_strategy(strategy);
     own.set_fallback(FallbackOf(strategy, version_->artifacts));
   }
-  if (inventory_.snapshot() != nullptr) info.set_catalog(inventory_.snapshot()->name);
+  if (inventory_->snapshot() != nullptr) info.set_catalog(inventory_->snapshot()->name);
   if (placements_ == nullptr) return info;
   for (const v1::Placement& placement : placements_->file().placements()) {
     v1::PlacementInfo& own = *info.add_placements();

@@ -66,7 +66,7 @@ class Recommender {
   const Version& version() const { return *version_; }
   const Model& model() const { return *model_; }
   const ShopModel& shop() const { return *shop_; }
-  const Inventory& inventory() const { return inventory_; }
+  const Inventory& inventory() const { return *inventory_; }
   RuleCache& rule_cache() const { return *rule_cache_; }
   const Placements::Shared& placements() const { return placements_; }  // Null if it has none.
 
@@ -79,15 +79,17 @@ class Recommender {
               std::shared_ptr<const ShopModel> shop, Device device,
               CatalogSnapshot::Shared snapshot);
 
+  std::shared_ptr<Recommender> WithChangedItems(absl::FunctionRef<void(Inventory&)> change) const;
+
   std::shared_ptr<const Version> version_;  // The others point into it.
   std::shared_ptr<const Model> model_;
   std::shared_ptr<const ShopModel> shop_;
   Device device_;
-  Inventory inventory_;
+  std::shared_ptr<const Inventory> inventory_;
   Placements::Shared placements_;
   std::shared_ptr<const Ranking> live_trends_ = std::make_shared<Ranking>();
 
-  // Copies share it for as long as they have the same items and placements.
+  // It points into the inventory and the placements, so only copies that share those may share it.
   std::shared_ptr<RuleCache> rule_cache_ = std::make_shared<RuleCache>();
 };
 

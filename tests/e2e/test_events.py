@@ -115,7 +115,8 @@ def test_many_sessions_make_a_new_product_trend_and_one_does_not(shop, store, re
             server.call("record", session_id=str(visit), events=[{"item_id": "wanted"}])
 
         def trending():
-            return server.recommend(strategy="STRATEGY_TRENDING", k=100)
+            rule = {"conditions": [{"attribute": "tags", "none_of": ["b9"]}]}
+            return server.recommend(strategy="STRATEGY_TRENDING", k=100, filter=rule)
 
         wait_until(lambda: trending()[0] == "wanted")
         assert "hyped" not in trending()

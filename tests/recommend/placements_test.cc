@@ -224,6 +224,15 @@ TEST(BlockedItems, StayOutWhateverUpdatesSayUntilTheListChanges) {
   EXPECT_EQ(Must(SearchItems(*shop.recommender, search, NeverStop)).items().size(), 1);
 }
 
+TEST(LiveTrends, LeaveTheCachedRulesAnInventoryToPointTo) {
+  LiveShop shop = {Shop().recommender->With(With(R"({"name": "p"})"))};
+  const v1::RecommendResponse before = shop.Ask(At("p"));
+  const Inventory* const inventory = &shop.recommender->inventory();
+  shop.recommender = shop.recommender->With(Trends{{"P1001", 50}});
+  ASSERT_EQ(&shop.recommender->inventory(), inventory);
+  ExpectSameItems(shop.Ask(At("p")), before);
+}
+
 TEST(LiveTrends, CountSessionsOnceAndFade) {
   LiveShop shop = {Shop().recommender};
   shop.Update(Proto<v1::ItemUpdate>("item_id: 'new' attributes {key: 'name' value: 'Kite'}"));
