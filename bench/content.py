@@ -41,7 +41,7 @@ def grown_shop(items: int) -> Split:
     folder = WORK / f"titles-{items}"
     folder.mkdir(parents=True, exist_ok=True)
     with open(standard_split("beauty").train.parent / "items.csv") as file:
-        titles = [row["title"].split() for row in csv.DictReader(file)]
+        titles = [row["name"].split() for row in csv.DictReader(file)]
     rng = random.Random(1)
     with open(folder / "items.csv", "w") as file:
         rows = csv.writer(file)

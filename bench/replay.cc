@@ -4,6 +4,7 @@
 // in hexadecimal. Callers each wait for a reply; at a rate, nothing does. It prints JSON.
 
 #include <algorithm>
+#include <cstdlib>
 #include <future>
 #include <iostream>
 #include <mutex>
@@ -76,7 +77,9 @@ void Replay(const std::vector<std::string>& arguments) {
   std::cout << absl::StreamFormat(R"({"sent": %d, "answered": %d, "p50": %f, "p99": %f})",
                                   result.sent, result.milliseconds.size(), result.Percentile(0.5),
                                   result.Percentile(0.99))
-            << "\n";
+            << "\n"
+            << std::flush;
+  std::quick_exit(0);  // gRPC's threads may still be freeing the last calls.
 }
 
 }  // namespace

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <ranges>
 
 #include "absl/container/flat_hash_map.h"
 #include "core/status.h"
@@ -52,8 +51,9 @@ struct Group {
   std::vector<Plan> plans;
   absl::flat_hash_map<Plan, uint32_t> plan_numbers;
 
-  // By key. In parts, since a table that grows holds its old memory and its new at once.
-  std::array<absl::flat_hash_map<uint64_t, Visitor>, 16> visitors;
+  // By key. In parts, since a table that grows holds its old memory and its new at once, and
+  // since the events of one part's keys lie together.
+  std::array<absl::flat_hash_map<uint64_t, Visitor>, 256> visitors;
 };
 
 class Join {
@@ -68,6 +68,10 @@ class Join {
       return absl::OkStatus();
     }
     Group& group = groups_[absl::StrCat(impression.placement, "\n", impression.experiment)];
+    const uint64_t key = VisitorEvents::KeyOf(impression.routing_key);
+    auto& visitors = group.visitors[key >> 56];
+    visitors.prefetch(key);
+    const std::span<const Entry> own = events_.Of(key);
     PlacementOutcome& outcome = group.outcome;
     if (impression.time < outcome.first) {
       outcome.first = impression.time;
@@ -83,15 +87,13 @@ class Join {
                       " arms");
     ++outcome.arms[now.arm].impressions;
 
-    const uint64_t key = VisitorEvents::KeyOf(impression.routing_key);
-    const auto [entry, is_new] = group.visitors[key >> 60].try_emplace(key, now);
+    const auto [entry, is_new] = visitors.try_emplace(key, now);
     Visitor& visitor = entry->second;
     visitor.is_in_several_arms |= visitor.arm != now.arm;
     if (now.first_time < visitor.first_time)
       visitor = {now.first_time, now.plan, now.arm, visitor.has_clicked,
                  visitor.is_in_several_arms};
     if (visitor.has_clicked) return absl::OkStatus();
-    const std::span<const Entry> own = events_.Of(key);
     if (is_new && IsAmbiguous(own)) {
       return BadInput("the routing key ", Quoted(impression.routing_key),
                       " is both a session's id and another shopper's user id in the log; say which "
@@ -131,15 +133,21 @@ class Join {
 
   bool IsClicked(const Impression& impression, std::span<const Entry> own) const {
     const int64_t time = absl::ToUnixNanos(impression.time);
-    return !own.empty() && std::ranges::any_of(impression.item_ids, [&](std::string_view id) {
-      const std::optional<ItemIndex> item = log_.catalog.Find(id);
-      if (!item) return false;
-      for (const Entry& event :
-           std::views::reverse(std::ranges::equal_range(own, *item, {}, &Entry::item))) {
-        if (event.time < time) break;
-        if ((event.kinds & kinds_) != 0 && event.type != EventType::kPurchase) return true;
-      }
-      return false;
+    const auto is_click = [&](const Entry& event) {
+      return event.time >= time && (event.kinds & kinds_) != 0 &&
+             event.type != EventType::kPurchase;
+    };
+    const auto& ids = impression.item_ids;
+    if (own.size() < ids.size()) {
+      return std::ranges::any_of(own, [&](const Entry& event) {
+        return is_click(event) && std::ranges::find(ids, log_.catalog.id(event.item)) != ids.end();
+      });
+    }
+    return std::ranges::any_of(ids, [&](std::string_view id) {
+      const auto on_item =
+          std::ranges::equal_range(own, log_.catalog.Find(id).value_or(-1), {}, &Entry::item);
+      return std::any_of(std::ranges::lower_bound(on_item, time, {}, &Entry::time), on_item.end(),
+                         is_click);
     });
   }
 

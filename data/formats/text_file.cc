@@ -112,8 +112,15 @@ absl::Status TextFile::Error(std::string_view message) const {
 }
 
 Line FirstLine(std::string_view text) {
-  const size_t end =
-      std::ranges::find_if(text, [](char c) { return c == '\n' || c == '\r'; }) - text.begin();
+  // A block at a time, since a file may have only one of the two.
+  constexpr size_t kBlock = 1024;
+  size_t end = text.size();
+  for (size_t first = 0; first < text.size() && end == text.size(); first += kBlock) {
+    const std::string_view block = text.substr(first, kBlock);
+    const size_t feed = block.find('\n');
+    const size_t found = std::min(feed, block.substr(0, feed).find('\r'));
+    if (found != std::string_view::npos) end = first + found;
+  }
   if (end == text.size()) return {};
   return {text.substr(0, end), end + (text.substr(end, 2) == "\r\n" ? 2 : 1)};
 }

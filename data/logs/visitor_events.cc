@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "absl/container/inlined_vector.h"
+#include "core/memory.h"
 #include "core/status.h"
 #include "data/logs/event_cleaning.h"
 #include "data/logs/event_table.h"
@@ -13,6 +14,8 @@ namespace spare {
 namespace {
 
 using Entry = VisitorEvents::Entry;
+constexpr int kPartBits = 8;
+
 using Keys = absl::InlinedVector<std::pair<uint64_t, uint8_t>, 4>;
 
 void AddKey(uint64_t hash, uint8_t kind, Keys& keys) {
@@ -66,22 +69,30 @@ absl::StatusOr<VisitorEvents> VisitorEvents::Read(std::span<const std::string> p
   VisitorEvents found;
   found.has_only_dates_ = clean.events.size() > 0 && AreWholeDays(clean.events);
   found.bucket_bits_ = std::max(static_cast<int>(std::bit_width(clean.events.size() / 4)), 1);
-  Rows<Entry> buckets =
-      GroupIntoRows<Entry>(size_t{1} << found.bucket_bits_, [&](const auto& emit) {
-        for (Events::Part& part : clean.events.parts()) {
-          ForEachRun(part, SameSession, [&](EventRun session) {
-            ForEachEntry(session, clean, log.names,
-                         [&](const Entry& entry) { emit(found.BucketOf(entry.key), entry); });
-          });
-        }
+  // Dealing the entries into parts first keeps the sorting of each within the processor's cache.
+  std::vector<MappedVector<Entry>> parts(size_t{1} << kPartBits);
+  for (Events::Part& part : clean.events.parts()) {
+    ForEachRun(part, SameSession, [&](EventRun session) {
+      ForEachEntry(session, clean, log.names, [&](const Entry& entry) {
+        parts[entry.key >> (64 - kPartBits)].push_back(entry);
       });
-  log.names = {};
-  std::tie(found.offsets_, found.entries_) = std::move(buckets).Release();
-  for (size_t b = 0; b + 1 < found.offsets_.size(); ++b) {
-    std::ranges::sort(
-        found.entries_.begin() + found.offsets_[b], found.entries_.begin() + found.offsets_[b + 1],
-        {}, [](const Entry& entry) { return std::tuple(entry.key, entry.item, entry.time); });
+    });
   }
+  log.names = {};
+  clean.events = {};
+  size_t count = 0;
+  for (const auto& part : parts) count += part.size();
+  ReserveTable(count, found.entries_);
+  for (const auto& part : parts) {
+    std::ranges::sort(
+        part, {}, [](const Entry& entry) { return std::tuple(entry.key, entry.item, entry.time); });
+    found.entries_.insert(found.entries_.end(), part.begin(), part.end());
+  }
+  const size_t buckets = size_t{1} << found.bucket_bits_;
+  ReserveTable(buckets + 1, found.offsets_);
+  for (size_t i = 0; i < count; ++i)
+    found.offsets_.resize(found.BucketOf(found.entries_[i].key) + 1, i);
+  found.offsets_.resize(buckets + 1, count);
   return found;
 }
 

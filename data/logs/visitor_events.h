@@ -4,9 +4,9 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/status/statusor.h"
-#include "core/rows.h"
 #include "data/logs/event_log.h"
 
 namespace spare {
