@@ -109,7 +109,8 @@ class Target:
     def climb(self, rate: float) -> list[Json]:
         """Returns the runs that met a p99 of 10 ms.
 
-        The rate rises by a quarter until two in a row miss, and then from the best by 5%.
+        Until one run is met, the rate falls by a third. It then rises by a quarter until two in a
+        row miss, and then from the best by 5%.
         """
         met: list[Json] = []
         for step in [1.25, 1.05]:
@@ -120,7 +121,7 @@ class Target:
                 is_met = result["answered"] == result["sent"] and result["p99"] <= 10
                 misses = 0 if is_met else misses + 1
                 met += [result] if is_met else []
-                rate *= step
+                rate *= step if met else 2 / 3
             if not met:
                 break
         return met

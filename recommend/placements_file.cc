@@ -171,7 +171,7 @@ void Build(const v1::Placement& message, const Json& written, Placement& placeme
 absl::StatusOr<Placements::Shared> Placements::Parse(std::string json, std::string name) {
   if (json.size() > kMaxBytes)
     return BadInput("the file is over the limit of ", kMaxBytes >> 20, " MiB");
-  const std::shared_ptr<Placements> parsed(new Placements);
+  std::shared_ptr<Placements> parsed(new Placements);
   parsed->name_ = std::move(name);
   parsed->json_ = std::move(json);
   v1::PlacementsFile& file = parsed->file_;

@@ -280,9 +280,8 @@ def test_its_commands_train_serve_and_drain(shop, storage, keys, tmp_path):
         items = call("Recommender/Recommend", {"session": session("007")})["items"]
         assert len(items) == 20 and "1e5" not in str(items)
         assert process.wait() == 0
-    assert [json.loads(n)["event_id"] for n in storage.lines("shop/chart-events")] == recorded[
-        "eventIds"
-    ]
+    uploaded = [json.loads(line)["event_id"] for line in storage.lines("shop/chart-events")]
+    assert uploaded == recorded["event_ids"]
 
     (rule, _) = job["podFailurePolicy"]["rules"]
     few = b"".join((shop / "events.csv").read_bytes().splitlines(keepends=True)[:200])

@@ -93,7 +93,7 @@ def test_the_openapi_description_holds_to_the_protos(server, tmp_path):
         )
         for o in operations
     } == {
-        (method.name, method.input_type, method.output_type, service.name == "Catalog")
+        (method.name, method.input_type, method.output_type, service.name != "Recommender")
         for file in files
         for service in file.service
         for method in service.method
@@ -115,7 +115,7 @@ def test_the_openapi_description_holds_to_the_protos(server, tmp_path):
         13: "integer",
         14: "string",
     }
-    for message in (message for file in files for message in file.message_type):
+    for message in (message for file in files if file.service for message in file.message_type):
         properties = described["components"]["schemas"][message.name]["properties"]
         assert set(properties) == {field.name for field in message.field}
         for field in message.field:

@@ -247,7 +247,7 @@ TEST(LiveTrends, CountSessionsOnceAndFade) {
 
   for (int i = 0; i < 30; ++i) counter.Count(absl::StrCat(i), "new", EventType::kView, {});
   Ids expected = before;
-  std::rotate(expected.begin(), expected.end() - 1, expected.end());
+  std::ranges::rotate(expected, expected.end() - 1);
   EXPECT_EQ(trending({}), expected);
   EXPECT_EQ(trending(absl::Hours(48)), before);
 }

@@ -109,7 +109,9 @@ TEST(Job, NeighbourListsGiveNewSessionsTheRecordedRecallAndCanBeLeftOut) {
     const Ids found = IdsOf(model.Ask(request));
     for (const std::string& id : IdsOf(Must(exact.AskOne(request))))
       kept += static_cast<double>(std::ranges::count(found, id));
-    request.set_k(100);
+    // The best items for a session that spans shelves lie in no single list.
+    request = RequestFor(
+        {later.catalog.id(later.sessions[s][0]), later.catalog.id(later.sessions[s + 1][0])}, 100);
     differs |= IdsOf(model.Ask(request)) != IdsOf(Must(exact.AskOne(request)));
   }
   EXPECT_TRUE(differs);
