@@ -95,10 +95,9 @@ void Grow(const Store& from, size_t items, bool shuffled, const Store& to) {
   architecture.make_learner = [](const LearnerOptions& /*options*/) -> std::unique_ptr<Learner> {
     return std::make_unique<Grown>();
   };
-  // The recall is measured on sessions that the model has learned from, which overstates it.
   Progress silent;
   ABSL_CHECK_OK(TrainAndPublish(log, architecture, {.threads = AvailableThreads()}, to, silent,
-                                {.validation_sessions = 0, .index_recall = 0.998}));
+                                {.validation_sessions = 0}));
 }
 
 }  // namespace
