@@ -147,8 +147,8 @@ absl::StatusOr<std::unique_ptr<Selection>> StartSelection(Call& call, Checkpoint
     for (const Pin& pin : pins)
       rules.mask.Exclude(std::array{inventory.variants().Representative(pin.item)});
   } else if (!query.is_list) {
-    query.k +=
-        pins.size();  // In case they are among the best. A mask would change the others' scores.
+    // In case they are among the best. A mask would change the others' scores.
+    query.k += pins.size();
   }
   KeepSubject(call, shopper);
   std::vector<ItemIndex> session = SessionFor(call, shopper);
