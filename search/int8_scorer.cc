@@ -100,7 +100,7 @@ class Int8Scorer : public Scorer {
     for (size_t row = 0; !query.boosts.empty() && row < subset->items.size(); ++row)
       bounds[row] = Boosted({subset->items[row], bounds[row]}, query.boosts);
 
-    // Those others may be poor, and must not set the bar for the table's.
+    // The items that the table lacks may score low, and must not set the bar for its own.
     const Ranking others = std::exchange(best, {});
     RescoreBest(bounds, query.k, best, [&](float low, float high) {
       items.clear();
